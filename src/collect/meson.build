@@ -1,0 +1,18 @@
+sources += files(
+  'collect.c', 'device_lanes.c', 'pool.c', 'process.c', 'program_lane.c', 'selection.c', 'toolkit_lane.c',
+  'acceptance/schedule.c', 'acceptance/surroundings.c',
+  'build/arch_lists.c', 'build/build_files.c', 'build/cmake.c', 'build/docker.c', 'build/generated.c',
+  'build/make.c', 'build/make_expand.c', 'build/nvcc_flags.c', 'build/scope.c', 'build/settings.c',
+  'build/shell.c', 'build/shell_words.c', 'build/source.c', 'build/traced.c',
+  'health/kernel_log.c', 'health/lanes.c', 'health/services.c',
+  'host/driver_state.c', 'host/host.c', 'host/installation.c', 'host/libcuda.c', 'host/platform.c',
+  'host/process.c', 'host/sysroot.c', 'host/trials.c',
+  'loader/cache.c', 'loader/search.c',
+  'log/describe.c', 'log/matcher.c', 'log/pieces.c', 'log/read.c', 'log/scan.c',
+  'program/archive.c', 'program/bare_images.c', 'program/binary.c', 'program/elf_file.c', 'program/fatbin.c',
+  'program/folder.c', 'program/host_code.c', 'program/inflate.c', 'program/inspection.c',
+  'program/link_map.c', 'program/links.c', 'program/loaded.c', 'program/package.c', 'program/runtime.c',
+  'program/source.c', 'program/tally.c', 'program/wheel.c', 'program/zip.c',
+  'python/distributions.c', 'python/environment.c', 'python/layout.c', 'python/metadata.c',
+  'toolkits/host_compiler.c', 'toolkits/inventory.c', 'toolkits/libraries.c',
+)

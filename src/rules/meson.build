@@ -1,0 +1,16 @@
+sources += files(
+  'advice.c', 'engine.c', 'findings.c', 'layers.c', 'log.c', 'probes.c', 'profile.c', 'request.c', 'routes.c',
+  'stops.c', 'toolkit.c', 'wording.c',
+  'acceptance/checks.c', 'acceptance/corruption.c', 'acceptance/coverage.c', 'acceptance/layer.c',
+  'acceptance/speed.c', 'acceptance/standards.c', 'acceptance/vitals.c',
+  'build/checks.c', 'build/edits.c', 'build/layer.c', 'build/settings.c', 'build/source.c',
+  'health/cards.c', 'health/damage.c', 'health/health.c', 'health/inventory.c', 'health/performance.c',
+  'health/services.c', 'health/sharing.c', 'health/xids.c',
+  'machine/access.c', 'machine/environment.c', 'machine/hardware.c', 'machine/kernel.c', 'machine/libcuda.c',
+  'machine/remedies.c', 'machine/resolution.c', 'machine/selection.c', 'machine/signs.c', 'machine/uvm.c',
+  'program/checks.c', 'program/code.c', 'program/dependencies.c', 'program/rebuild.c', 'program/subjects.c',
+  'program/verdict.c',
+  'python/layer.c', 'python/packages.c', 'python/surroundings.c',
+  'trace/causes.c', 'trace/launches.c', 'trace/memory.c', 'trace/missing_code.c', 'trace/trace.c',
+  'trace/wording.c',
+)
