@@ -31,14 +31,12 @@ static bool exports_log_functions(const char *libcuda)
     return found;
 }
 
-// A driver serves the CUPTI of its own major release and of earlier ones. Its file is named after its branch.
-static int newest_usable_major(struct arena *arena, const char *libcuda)
+// Its file is named after its branch. NULL for one that the tables do not know, and for WSL2's.
+static const struct release *release_of(struct arena *arena, const char *libcuda)
 {
     struct strings parts = text_split(arena, path_name(path_resolve(arena, libcuda)), ".");
     int64_t branch;
-    const struct release *release =
-        parts.count > 3 && parse_count(parts.items[2], &branch) ? release_of_driver_branch(branch) : NULL;
-    return release ? (int)cuda_major(release->version) : NEWEST_IMAGINABLE_CUPTI;
+    return parts.count > 3 && parse_count(parts.items[2], &branch) ? release_of_driver_branch(branch) : NULL;
 }
 
 // An interpreter's environment need not be active.
@@ -62,26 +60,47 @@ static void add_from_toolkit(const struct loader *loader, struct candidates *fou
 }
 
 // A Python program's own comes first: loaded later, a framework is handed whichever copy has the same name.
-static struct strings find_cuptis(const struct loader *loader, const char *program, int newest_major)
+static struct candidates cuptis_of_major(const struct loader *loader, const char *program, int major)
 {
     struct arena *arena = loader->arena;
     struct candidates found = {0};
-    for (int major = newest_major; major >= OLDEST_CUPTI; major--) {
-        // By its soname, which has a minor number before release 12.
-        const char *name = text_format(arena, "libcupti.so.%d%s", major, major < 12 ? ".[0-9]" : "");
-        add_from_environment_of(arena, &found, program, name);
-        add_from_toolkit(loader, &found, name);
-        add_from_toolkit(loader, &found, text_format(arena, "../extras/CUPTI/lib64/%s", name));
-        add_from_environment_of(arena, &found, find_on_path(arena, "python3"), name);
+    // By its soname, which has a minor number before release 12.
+    const char *name = text_format(arena, "libcupti.so.%d%s", major, major < 12 ? ".[0-9]" : "");
+    add_from_environment_of(arena, &found, program, name);
+    add_from_toolkit(loader, &found, name);
+    add_from_toolkit(loader, &found, text_format(arena, "../extras/CUPTI/lib64/%s", name));
+    add_from_environment_of(arena, &found, find_on_path(arena, "python3"), name);
+    return found;
+}
+
+static void consider(struct arena *arena, struct method *method, const struct candidate *cupti)
+{
+    if (cupti->is_foreign || method->cuptis.count == MOST_CUPTIS)
+        return;
+    const char *folder = path_resolve(arena, path_folder(arena, cupti->path));
+    const char *path = path_join(arena, folder, path_name(cupti->path));
+    const char *weakness = path_open_to_others(arena, cupti->path);
+    if (weakness)
+        method->why_no_cupti = text_format(
+            arena, "as root, %s was not loaded, since another user can write to %s", path, weakness);
+    else
+        list_append(arena, method->cuptis, path);
+}
+
+// A driver serves the CUPTI of its own major release and of earlier ones. Where its release is not known,
+// the injected library tries each in turn.
+static void find_cuptis(const struct loader *loader, const char *program, const struct release *driver,
+                        struct method *method)
+{
+    method->why_no_cupti = "no CUPTI that fits the driver was found";
+    int major = driver ? (int)cuda_major(driver->version) : NEWEST_IMAGINABLE_CUPTI;
+    for (; major >= OLDEST_CUPTI && !(driver && method->cuptis.count); major--) {
+        struct candidates found = cuptis_of_major(loader, program, major);
+        for_each (cupti, found)
+            consider(loader->arena, method, cupti);
     }
-    struct strings paths = {0};
-    for_each (candidate, found)
-        if (!candidate->is_foreign && !path_open_to_others(arena, candidate->path) &&
-            paths.count < MOST_CUPTIS)
-            list_append(arena, paths,
-                        path_join(arena, path_resolve(arena, path_folder(arena, candidate->path)),
-                                  path_name(candidate->path)));
-    return paths;
+    if (method->cuptis.count)
+        method->why_no_cupti = NULL;
 }
 
 static bool refuse(const struct method *method, const struct trace_options *options, const char *libcuda,
@@ -113,14 +132,11 @@ bool choose_method(struct arena *arena, const struct trace_options *options, str
     else if (!method->can_inject)
         method->why_no_cupti = "another tool has set CUDA_INJECTION64_PATH";
     else
-        method->cuptis = find_cuptis(&loader, program_file(arena, options->program[0]),
-                                     newest_usable_major(arena, libcuda));
+        find_cuptis(&loader, program_file(arena, options->program[0]), release_of(arena, libcuda), method);
     if (method->cuptis.count) {
         // Beside CUPTI the log only adds detail, which is not worth taking it from the user.
         method->has_driver_log &= text_is_empty(getenv("CUDA_LOG_FILE"));
         return true;
     }
-    if (!method->why_no_cupti)
-        method->why_no_cupti = "no CUPTI that fits the driver was found";
     return method->has_driver_log || refuse(method, options, libcuda, error);
 }

@@ -404,6 +404,16 @@ def test_where_cupti_is_found(runner, path, variables):
     assert trace_of(report)["cupti"] == str(machine.root.path(path))
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_root_injects_no_cupti_that_another_user_could_plant(runner):
+    folder = runner.machine.root.path("usr/local/cuda/lib64")
+    assert trace_of(runner.steps())["watched_processes"] == 1
+    runner.machine.edit(lambda _: folder.chmod(0o777))
+    trace = trace_of(runner.steps())
+    assert trace["watched_processes"] == 0
+    assert trace["why_no_cupti"].endswith(f"another user can write to {folder}")
+
+
 def test_the_injected_library_needs_only_libc_and_exports_one_function(binary):
     library = binary.parent / "src" / "trace" / "libinject.so"
     dynamic = subprocess.run(["readelf", "-dW", "--dyn-syms", library], capture_output=True, text=True).stdout

@@ -15,6 +15,8 @@ CONSTANTS = {
     "SITE_ENTER": "CUPTI_API_ENTER",
     "SITE_EXIT": "CUPTI_API_EXIT",
     "ANOTHER_SUBSCRIBER": "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED",
+    "CALL_FUNCTION_NAME": "CUPTI_DRIVER_TRACE_CBID_cuFuncGetName",
+    "CALL_KERNEL_NAME": "CUPTI_DRIVER_TRACE_CBID_cuKernelGetName",
     "STREAM_LEGACY": "(uintptr_t)CU_STREAM_LEGACY",
     "STREAM_PER_THREAD": "(uintptr_t)CU_STREAM_PER_THREAD",
     "KERNEL_MOST_THREADS": "CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK",
@@ -81,7 +83,10 @@ def test_the_declarations_agree_with_cupti(tmp_path, release):
         name for name, _ in [*TYPES.values(), *KINDS.values()]
     }
 
-    claims = [f"(long){ours} == (long){theirs}" for ours, theirs in CONSTANTS.items()]
+    # Before release 12 a call that does not exist yet must have a number that CUPTI refuses.
+    newer = {ours for ours in CONSTANTS if ours.startswith("CALL_") and release == "11.8"}
+    claims = [f"{ours} >= CUPTI_DRIVER_TRACE_CBID_SIZE" for ours in newer]
+    claims += [f"(long){ours} == (long){CONSTANTS[ours]}" for ours in CONSTANTS.keys() - newer]
     for theirs, (ours, members) in pairs_of_types(structs, release == "13.0"):
         assert len(structs[theirs]) >= len(members)
         for our_member, their_member in zip(members, structs[theirs], strict=False):

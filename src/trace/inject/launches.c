@@ -72,7 +72,8 @@ void note_launch(const char *kernel, const struct shape *shape, struct queue que
     struct flight *flight = place_for(key, queue);
     if (flight->key != key)
         copy_text(flight->kernel, kernel);
-    flight->launch = ++launches;
+    flight->launch = launches + 1;
+    atomic_store_explicit(&launches, flight->launch, memory_order_release);
     flight->key = key;
     flight->queue = queue;
     pthread_mutex_unlock(&flights_lock);

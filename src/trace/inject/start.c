@@ -18,11 +18,17 @@ uint64_t hash_number(uint64_t hash, uint64_t number)
     return (hash ^ (hash >> 29) ^ number) * 0x9e3779b97f4a7c15U + 1;
 }
 
+// A word at a time: every launch pays for this, and a template kernel's name runs to hundreds of bytes.
 uint64_t hash_text(uint64_t hash, const char *text)
 {
-    for (; *text; text++)
-        hash = hash_number(hash, (unsigned char)*text);
-    return hash;
+    uint64_t word;
+    for (size_t left = strlen(text); left >= sizeof word; left -= sizeof word, text += sizeof word) {
+        memcpy(&word, text, sizeof word);
+        hash = hash_number(hash, word);
+    }
+    for (word = 0; *text; text++)
+        word = word << CHAR_BIT | (unsigned char)*text;
+    return hash_number(hash, word);
 }
 
 void *count_row(void *table, size_t row_bytes, size_t rows, uint64_t key, bool *is_new)
@@ -98,6 +104,16 @@ static void *load_cupti(const char *path)
     return loaded ? loaded : dlopen(path, RTLD_NOW);
 }
 
+// The runtime asks the driver for the kernel's name at every launch, which would be a third callback beside
+// the launch's two. A CUPTI older than these calls refuses their numbers, which does no harm.
+static void ignore_name_queries(void *cupti, void *subscriber)
+{
+    int (*enable_call)(uint32_t enable, void *subscriber, int domain, uint32_t id) =
+        dlsym(cupti, "cuptiEnableCallback");
+    enable_call(0, subscriber, DOMAIN_DRIVER, CALL_FUNCTION_NAME);
+    enable_call(0, subscriber, DOMAIN_DRIVER, CALL_KERNEL_NAME);
+}
+
 static bool subscribe(const char *path, char *problem, size_t problem_bytes)
 {
     void *cupti = load_cupti(path);
@@ -117,6 +133,8 @@ static bool subscribe(const char *path, char *problem, size_t problem_bytes)
         snprintf(problem, problem_bytes, "a profiler in the program had taken CUPTI already");
     else if (status)
         snprintf(problem, problem_bytes, "CUPTI refused to start, with error %d", status);
+    else
+        ignore_name_queries(cupti, subscriber);
     struct link_map *file;
     if (!status && dlinfo(cupti, RTLD_DI_LINKMAP, &file) == 0)
         note_text(ledger->cupti, 1, file->l_name);

@@ -18,3 +18,10 @@ int cuptiEnableDomain(unsigned enable, void *handle, int domain)
     enabled_domains |= (enable && handle == subscriber) << domain;
     return 0;
 }
+
+// The stand-in driver makes none of the calls that the subscriber turns off.
+int cuptiEnableCallback(unsigned enable, void *handle, int domain, unsigned id)
+{
+    (void)domain, (void)id;
+    return enable || handle != subscriber;
+}
