@@ -3,7 +3,9 @@
 # root, with Debian's static libraries.
 
 compilers=$cache/compilers
-compiler_pins=(gcc_linux-64=15.2.0 gcc_linux-aarch64=15.2.0 sysroot_linux-64=2.17 sysroot_linux-aarch64=2.17 actionlint)
+compiler_pins=(gcc_linux-64=15.2.0 gcc_linux-aarch64=15.2.0 sysroot_linux-64=2.17 sysroot_linux-aarch64=2.17)
+# For tests/release/, which builds the stand-in driver for aarch64 and lints the workflow.
+compiler_pins+=(gxx_linux-aarch64=15.2.0 actionlint)
 static_libraries=(libjansson-dev zlib1g-dev)
 # Debian keeps a library's licence in its run-time package.
 licence_packages=(libjansson4 zlib1g)
@@ -42,6 +44,7 @@ write_cross_file() {
     cat >"$folder/cross.ini" <<CROSS
 [binaries]
 c = '$prefix-gcc'
+cpp = '$prefix-g++'
 ar = '$prefix-ar'
 strip = '$prefix-strip'
 pkgconfig = 'pkg-config'

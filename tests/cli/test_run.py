@@ -47,7 +47,7 @@ class Runner:
         for tool in ("addr2line", "c++filt", "sh", "cat", "true"):
             machine.symlink(f"usr/bin/{tool}", shutil.which(tool))
         self.install_cupti("usr/local/cuda/lib64/libcupti.so.13")
-        libcuda = (machine.binary.parent / "tests/standin/libcuda.so.1").read_bytes()
+        libcuda = (machine.standins / "libcuda.so.1").read_bytes()
         self._plain_libcuda = libcuda
         self._install_libcuda(libcuda + b"\0cuLogsDumpToFile\0")
 

@@ -46,7 +46,8 @@ class Machine:
         self.root = sysroot.Sysroot(folder / "root")
         self.home = folder / "home"
         self.home.mkdir()
-        self._standins = binary.parent / "tests" / "standin"
+        # These stay as they are when a test sets `binary` to a released one.
+        self.standins = binary.parent / "tests" / "standin"
         self._variables = {}
         self._settings = {}
         self._faults = []
@@ -185,7 +186,7 @@ class Machine:
             ("libnvidia-ml.so.1", self._driver and self._nvml, self._nvml_lacks),
         ):
             if installed:
-                libraries.install_standin(self._standins / soname, folder, soname, self._driver, without)
+                libraries.install_standin(self.standins / soname, folder, soname, self._driver, without)
 
     def _folder_of(self, library, package):
         return self.root.path(PLACES[library["place"]][0].format(release=library["release"], package=package))
@@ -198,7 +199,7 @@ class Machine:
         if release := self._runtime["release"]:
             folder = self._folder_of(self._runtime, "cuda_runtime")
             soname = libraries.runtime_soname(release)
-            source = self._standins / "libcudart.so"
+            source = self.standins / "libcudart.so"
             libraries.install_standin(source, folder, soname, f"{release}.0", self._runtime["without"])
         if release := self._nvrtc["release"]:
             forwarded = self._nvrtc_forwarded or self._has_nvrtc_fault()
@@ -207,7 +208,7 @@ class Machine:
                 self._folder_of(self._nvrtc, "cuda_nvrtc"),
                 store=self.folder.parent,
                 builtins=self._nvrtc["builtins"],
-                forwarder=self._standins / "libnvrtc.so" if forwarded else None,
+                forwarder=self.standins / "libnvrtc.so" if forwarded else None,
                 without=self._nvrtc["without"],
             )
 

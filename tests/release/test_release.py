@@ -17,8 +17,6 @@ COMPILERS = wheels.CACHE / "compilers"
 CPUS = ["x86_64", "aarch64"]
 REAL_REPORT = REPOSITORY / "tests/fixtures/reports/h200-healthy.json"
 
-pytestmark = pytest.mark.skipif(not DIST.exists(), reason="needs ./dev dist")
-
 
 def output_of(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
