@@ -1,9 +1,9 @@
 #include <unistd.h>
 
-#include "../rules/trace/causes.h"
 #include "cudadoctor/cli.h"
 #include "cudadoctor/collect.h"
 #include "cudadoctor/trace.h"
+#include "cudadoctor/trace_causes.h"
 
 // As env and timeout have it, so that it is not taken for the program's.
 enum { OWN_FAILURE = 125 };

@@ -1,7 +1,7 @@
 // What a program did under `run`, and what that run does and does not show.
 #include <inttypes.h>
 
-#include "../rules/trace/causes.h"
+#include "cudadoctor/trace_causes.h"
 #include "machine_view.h"
 
 static struct section *add_minor_section(struct view *view, enum section_kind kind, const char *title)

@@ -7,10 +7,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../rules/trace/causes.h"
 #include "cudadoctor/knowledge/calls.h"
 #include "cudadoctor/knowledge/errors.h"
 #include "cudadoctor/program.h"
+#include "cudadoctor/trace_causes.h"
 #include "launcher.h"
 
 extern const struct bytes injected_library;
