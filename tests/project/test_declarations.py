@@ -1,20 +1,21 @@
 """Holds our declarations against NVIDIA's headers, by compiling static assertions with both.
 
-A header under src/ says in comments what it stands for:
+A header of ours says what it stands for:
 
     // Real headers: nvml.h 13.0, other.h 12.9
     // Superseded: cuDeviceGetUuid
+    ATTRIBUTE(DRIVER_PCI_BUS, 33, PCI_BUS_ID)
     NVML_SM_CLOCK = 1, // NVML_CLOCK_SM
     struct nvml_pci_info { // nvmlPciInfo_t
         unsigned device_id; // pciDeviceId
 
 A member without a comment has its own name in camel case, and one marked `// -` is only padding. A constant
-without one must be in LIBRARIES, or be NVIDIA's name with our prefix (see PREFIXES). Any other fails.
+without one fails.
 """
 
 import re
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pytest
 
@@ -24,35 +25,15 @@ from harness import REPOSITORY, wheels
 @dataclass
 class Library:
     # Each header, and the release to take it from.
-    real_headers: dict = field(default_factory=dict)
+    real_headers: dict
     # Ours, then NVIDIA's.
-    constants: dict = field(default_factory=dict)
+    constants: dict
     # (our type, their type): {our member: their member}
-    structs: dict = field(default_factory=dict)
+    structs: dict
     # Functions that the real header now maps to a later version, though the library exports both.
-    superseded: tuple = ()
+    superseded: list
 
 
-ATTRIBUTES = {
-    "MAX_THREADS_PER_BLOCK": "MAX_THREADS_PER_BLOCK",
-    **{f"MAX_{kind}_{axis}": f"MAX_{kind}_DIM_{axis}" for kind in ("BLOCK", "GRID") for axis in "XYZ"},
-    "MAX_SHARED_BYTES": "MAX_SHARED_MEMORY_PER_BLOCK",
-    "MAX_REGISTERS_PER_BLOCK": "MAX_REGISTERS_PER_BLOCK",
-    "MULTIPROCESSORS": "MULTIPROCESSOR_COUNT",
-    "CLOCK_KHZ": "CLOCK_RATE",
-    "HAS_WATCHDOG": "KERNEL_EXEC_TIMEOUT",
-    "MEMORY_CLOCK_KHZ": "MEMORY_CLOCK_RATE",
-    "MEMORY_BUS_BITS": "GLOBAL_MEMORY_BUS_WIDTH",
-    "USES_HOST_PAGE_TABLES": "PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES",
-    "INTEGRATED": "INTEGRATED",
-    "COMPUTE_MODE": "COMPUTE_MODE",
-    "PCI_BUS": "PCI_BUS_ID",
-    "PCI_DEVICE": "PCI_DEVICE_ID",
-    "PCI_DOMAIN": "PCI_DOMAIN_ID",
-    "CAPABILITY_MAJOR": "COMPUTE_CAPABILITY_MAJOR",
-    "CAPABILITY_MINOR": "COMPUTE_CAPABILITY_MINOR",
-    "MAX_SHARED_OPT_IN_BYTES": "MAX_SHARED_MEMORY_PER_BLOCK_OPTIN",
-}
 COPY_END = {
     "x_bytes": "XInBytes",
     "y": "Y",
@@ -62,54 +43,31 @@ COPY_END = {
     "array": "Array",
     "pitch": "Pitch",
 }
-LIBRARIES = {
-    "driver": Library(
-        {"cuda.h": "13.0"},
-        constants={
-            **{f"DRIVER_{ours}": f"CU_DEVICE_ATTRIBUTE_{theirs}" for ours, theirs in ATTRIBUTES.items()},
-            "DRIVER_EVENT_BLOCKING": "CU_EVENT_BLOCKING_SYNC",
-            "DRIVER_MEMORY_HOST": "CU_MEMORYTYPE_HOST",
-            "DRIVER_MEMORY_DEVICE": "CU_MEMORYTYPE_DEVICE",
-            "DRIVER_JIT_ERROR_LOG": "CU_JIT_ERROR_LOG_BUFFER",
-            "DRIVER_JIT_ERROR_LOG_BYTES": "CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES",
-        },
-        structs={
-            ("cu_copy_2d", "CUDA_MEMCPY2D"): {
-                **{f"from.{ours}": f"src{theirs}" for ours, theirs in COPY_END.items()},
-                **{f"to.{ours}": f"dst{theirs}" for ours, theirs in COPY_END.items()},
-                "width_bytes": "WidthInBytes",
-                "height": "Height",
-            }
-        },
-        superseded=("cuDeviceGetUuid", "cuEventElapsedTime"),
-    ),
-    "runtime": Library(
-        {"cuda_runtime_api.h": "13.0", "fatbinary_section.h": "12.9"},
-        constants={
-            "RUNTIME_HOST_TO_DEVICE": "cudaMemcpyHostToDevice",
-            "RUNTIME_DEVICE_TO_HOST": "cudaMemcpyDeviceToHost",
-            "FATBIN_WRAPPER_MAGIC": "FATBINC_MAGIC",
-            "FATBIN_WRAPPER_VERSION": "FATBINC_VERSION",
-        },
-        structs={
-            ("runtime_dimensions", "dim3"): {"x": "x", "y": "y", "z": "z"},
-            ("fatbin_wrapper", "__fatBinC_Wrapper_t"): {
-                "magic": "magic",
-                "version": "version",
-                "fatbin": "data",
-                "unused": "filename_or_fatbins",
-            },
-        },
-    ),
-    "nvrtc": Library({"nvrtc.h": "13.0"}),
+# Comments cannot describe this one, which nests what NVIDIA spells out twice.
+NESTED_STRUCTS = {
+    ("cu_copy_2d", "CUDA_MEMCPY2D"): {
+        **{f"from.{ours}": f"src{theirs}" for ours, theirs in COPY_END.items()},
+        **{f"to.{ours}": f"dst{theirs}" for ours, theirs in COPY_END.items()},
+        "width_bytes": "WidthInBytes",
+        "height": "Height",
+    }
 }
-PREFIXES = {"DRIVER_": ("CU_DEVICE_ATTRIBUTE_", "CU_FUNC_ATTRIBUTE_", "CU_")}
-HEADERS = {
-    path.stem: path
-    for path in (REPOSITORY / "src").rglob("*.h")
-    if re.search(r"_FUNCTIONS\(FUNCTION\)|^// Real headers:", path.read_text(), re.M)
+
+
+def marked_headers(folder):
+    texts = {str(path.relative_to(folder).with_suffix("")): path.read_text() for path in folder.rglob("*.h")}
+    marker = re.compile(r"^#define \w+_FUNCTIONS\(FUNCTION\)|^// Real headers:", re.M)
+    return {name: text for name, text in texts.items() if marker.search(text)}
+
+
+HEADERS = marked_headers(REPOSITORY / "src/worker/api")
+# The shared headers are not C++, and only their enums stand for NVIDIA's.
+HEADERS |= {
+    name: "\n".join(re.findall(r"^// Real headers:.*?$|^enum .*?\};", text, re.M | re.S))
+    for name, text in marked_headers(REPOSITORY / "include/cudadoctor").items()
 }
-CONSTANT = re.compile(r"\b([A-Z][A-Z0-9_]+) = [^,}\n]+(?:,? *(?:};)? *// (\w+)$)?", re.M)
+ATTRIBUTE = re.compile(r"ATTRIBUTE\((\w+), \d+, (\w+)\)")
+CONSTANT = re.compile(r"(?:^    |[{,] )([A-Z][A-Z0-9_]+)(?: = \w+|(?=,$|, *//))(?:, *// (\w+)$)?", re.M)
 STRUCT = re.compile(r"^struct (\w+) \{ *// (\w+)\n(.*?)^\};", re.M | re.S)
 MEMBER = re.compile(r"(\w+)(?:\[\w+\])?;(?: *// (\w+|-)$)?", re.M)
 
@@ -157,15 +115,6 @@ def camel_case(name):
     return re.sub(r"_(.)", lambda match: match[1].upper(), name)
 
 
-def real_constant(ours, real_names):
-    """NVIDIA's name for a constant that differs only in its prefix, or None."""
-    for prefix, real_prefixes in PREFIXES.items():
-        for real_prefix in real_prefixes:
-            if (theirs := re.sub(f"^{prefix}", real_prefix, ours)) in real_names:
-                return theirs
-    return None
-
-
 def real_paths(real_headers):
     return [wheels.find(release, f"include/{file}") for file, release in real_headers.items()]
 
@@ -175,23 +124,18 @@ def words_in(paths):
 
 
 def counterparts(name, text):
-    """What LIBRARIES and the header's own comments say together."""
-    known = LIBRARIES.get(name, Library())
-    real_headers = {**known.real_headers, **dict(item.split() for item in listed("Real headers", text))}
+    real_headers = dict(item.split() for item in listed("Real headers", text))
     assert real_headers, f"{name}.h needs a line such as '// Real headers: cuda.h 13.0'"
-    real_names = words_in(real_paths(real_headers))
-    constants = {
-        ours: known.constants.get(ours) or theirs or real_constant(ours, real_names)
-        for ours, theirs in CONSTANT.findall(text)
-    }
+    constants = dict(CONSTANT.findall(text))
     unmatched = [ours for ours, theirs in constants.items() if not theirs]
     assert not unmatched, f"{name}.h: put NVIDIA's name in a comment after {unmatched}"
+    constants |= {ours: f"CU_DEVICE_ATTRIBUTE_{theirs}" for ours, theirs in ATTRIBUTE.findall(text)}
     structs = {
         (ours, theirs): {our: their or camel_case(our) for our, their in MEMBER.findall(body) if their != "-"}
         for ours, theirs, body in STRUCT.findall(text)
     }
-    superseded = (*known.superseded, *listed("Superseded", text))
-    return Library(real_headers, constants, {**known.structs, **structs}, superseded)
+    structs |= {types: members for types, members in NESTED_STRUCTS.items() if f"struct {types[0]} " in text}
+    return Library(real_headers, constants, structs, listed("Superseded", text))
 
 
 def assertions(library, text):
@@ -243,13 +187,13 @@ def compile_against_real_headers(name, declarations, older_release=None):
 @pytest.mark.parametrize("older_release", [None, "12.9", "11.8"])
 @pytest.mark.parametrize("name", sorted(HEADERS))
 def test_declarations_match_the_real_headers(name, older_release):
-    result = compile_against_real_headers(name, HEADERS[name].read_text(), older_release)
+    result = compile_against_real_headers(name, HEADERS[name], older_release)
     assert result.returncode == 0, result.stderr
 
 
 def test_a_constant_without_a_counterpart_is_caught():
     with pytest.raises(AssertionError, match="DRIVER_INVENTED"):
-        counterparts("driver", "enum { DRIVER_WARP_SIZE = 10, DRIVER_INVENTED = 1 };")
+        counterparts("driver", HEADERS["driver"] + "enum { DRIVER_INVENTED = 1 };")
 
 
 @pytest.mark.parametrize(
@@ -258,12 +202,14 @@ def test_a_constant_without_a_counterpart_is_caught():
         ("driver", 'cuMemFree, "_v2"', 'cuMemFree, ""'),
         ("driver", 'cuDeviceTotalMem, "_v2", (size_t', 'cuDeviceTotalMem, "_v2", (unsigned'),
         ("driver", "(unsigned flags)", "(void)"),
-        ("driver", "DRIVER_PCI_BUS = 33", "DRIVER_PCI_BUS = 32"),
+        ("driver", "DRIVER_PCI_BUS, 33", "DRIVER_PCI_BUS, 32"),
         ("driver", "int memory_type", "size_t memory_type"),
         ("nvml", "NVML_SM_CLOCK = 1", "NVML_SM_CLOCK = 0"),
         ("nvml", "unsigned char state", "unsigned state"),
+        ("facts/nvml", "enum recovery {", "enum recovery { inserted,"),
+        ("runtime", "int version", "short version"),
     ],
 )
 def test_a_wrong_declaration_is_caught(name, right, wrong):
-    result = compile_against_real_headers(name, HEADERS[name].read_text().replace(right, wrong))
+    result = compile_against_real_headers(name, HEADERS[name].replace(right, wrong))
     assert "static assertion failed" in result.stderr

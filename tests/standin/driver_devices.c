@@ -1,4 +1,5 @@
 // libcuda.so.1: the calls that need no context.
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,35 +13,14 @@ INTERCEPT_LOADING("libcuda")
 #define PRIVATE_ENTRY(name) name,
 const struct private_table standin_private_table = {PRIVATE_FUNCTIONS(PRIVATE_ENTRY)};
 
-static const char *const attribute_keys[] = {
-    [DRIVER_MAX_THREADS_PER_BLOCK] = "max_threads_per_block",
-    [DRIVER_MAX_BLOCK_X] = "max_block_x",
-    [DRIVER_MAX_BLOCK_Y] = "max_block_y",
-    [DRIVER_MAX_BLOCK_Z] = "max_block_z",
-    [DRIVER_MAX_GRID_X] = "max_grid_x",
-    [DRIVER_MAX_GRID_Y] = "max_grid_y",
-    [DRIVER_MAX_GRID_Z] = "max_grid_z",
-    [DRIVER_MAX_SHARED_BYTES] = "max_shared_bytes",
-    [DRIVER_MAX_REGISTERS_PER_BLOCK] = "max_registers_per_block",
-    [DRIVER_MULTIPROCESSORS] = "multiprocessors",
-    [DRIVER_INTEGRATED] = "integrated",
-    [DRIVER_COMPUTE_MODE] = "compute_mode",
-    [DRIVER_CAPABILITY_MAJOR] = "capability_major",
-    [DRIVER_CAPABILITY_MINOR] = "capability_minor",
-    [DRIVER_MAX_SHARED_OPT_IN_BYTES] = "max_shared_opt_in_bytes",
-};
+#define ATTRIBUTE_AS_NAME(name, number, theirs) [name] = #name,
+static const char *const attribute_names[] = {DRIVER_ATTRIBUTES(ATTRIBUTE_AS_NAME)};
+enum { ATTRIBUTE_COUNT = sizeof attribute_names / sizeof *attribute_names, KEY_BYTES = 64 };
 
-// Those that a GPU of the scenario need not have, and an H200's values.
-static const struct {
-    int attribute;
-    const char *key;
-    int usual;
-} optional_attributes[] = {
-    {DRIVER_CLOCK_KHZ, "clock_khz", 1980000},
-    {DRIVER_MEMORY_CLOCK_KHZ, "memory_clock_khz", 3201000},
-    {DRIVER_MEMORY_BUS_BITS, "memory_bus_bits", 6016},
-    {DRIVER_HAS_WATCHDOG, "has_watchdog", 0},
-    {DRIVER_USES_HOST_PAGE_TABLES, "uses_host_page_tables", 0},
+// An H200's, for a GPU of the scenario that does not give its own.
+static const char *const usual_values[ATTRIBUTE_COUNT] = {
+    [DRIVER_CLOCK_KHZ] = "1980000", [DRIVER_MEMORY_CLOCK_KHZ] = "3201000", [DRIVER_MEMORY_BUS_BITS] = "6016",
+    [DRIVER_HAS_WATCHDOG] = "0",    [DRIVER_USES_HOST_PAGE_TABLES] = "0",
 };
 
 static int init_status = NOT_INITIALIZED;
@@ -146,24 +126,32 @@ int cuDeviceGetUuid_v2(unsigned char *uuid, int device)
     return get_uuid(__func__, uuid, device);
 }
 
+// The key of DRIVER_CLOCK_KHZ is "clock_khz". NULL where the GPU has no value.
+static const char *attribute_text(int gpu, int attribute)
+{
+    if (attribute < 0 || attribute >= ATTRIBUTE_COUNT || !attribute_names[attribute])
+        return NULL;
+    const char *name = attribute_names[attribute] + strlen("DRIVER_");
+    char key[KEY_BYTES] = "";
+    for (size_t i = 0; name[i] && i < KEY_BYTES - 1; i++)
+        key[i] = (char)tolower(name[i]);
+    const char *text = gpu_text(gpu, key);
+    return text ? text : usual_values[attribute];
+}
+
 int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
     TRY(enter_device(__func__, device));
     int gpu = device_gpu(device);
-    for (size_t i = 0; i < sizeof optional_attributes / sizeof *optional_attributes; i++) {
-        if (optional_attributes[i].attribute == attribute) {
-            *value = (int)number_or(gpu_text(gpu, optional_attributes[i].key), optional_attributes[i].usual);
-            return SUCCESS;
-        }
-    }
+    const char *text = attribute_text(gpu, attribute);
     if (attribute == DRIVER_PCI_DOMAIN)
         *value = (int)gpu_pci_address(gpu).domain;
     else if (attribute == DRIVER_PCI_BUS)
         *value = (int)gpu_pci_address(gpu).bus;
     else if (attribute == DRIVER_PCI_DEVICE)
         *value = (int)gpu_pci_address(gpu).device;
-    else if ((size_t)attribute < sizeof attribute_keys / sizeof *attribute_keys && attribute_keys[attribute])
-        *value = (int)gpu_number(gpu, attribute_keys[attribute]);
+    else if (text)
+        *value = (int)number_or(text, 0);
     else
         return INVALID_VALUE;
     return SUCCESS;

@@ -14,7 +14,7 @@ INTERCEPT_LOADING("libnvidia-ml")
 NVML_FUNCTIONS(DECLARE_EXPORT)
 
 enum { SUCCESS, UNINITIALIZED, INVALID_ARGUMENT, NOT_SUPPORTED, NOT_FOUND = 6, INSUFFICIENT_SIZE };
-enum { WRONG_VERSION = 25, MAX_INSTANCES = 7, MAX_SERIES = 256, KEY_BYTES = 64 };
+enum { TIMED_OUT = 10, WRONG_VERSION = 25, MAX_INSTANCES = 7, MAX_SERIES = 256, KEY_BYTES = 64 };
 
 // A handle is only an address that says which GPU it is for: the card's own first, then its MIG instances'.
 static char handles[MAX_GPUS][1 + MAX_INSTANCES];
@@ -95,14 +95,6 @@ int nvmlInit(void)
 {
     TRY(intercept((struct call){.name = __func__, .gpu = NO_GPU}));
     is_started = true;
-    return SUCCESS;
-}
-
-DECLARE_EXPORT(nvmlShutdown, "", (void))
-int nvmlShutdown(void)
-{
-    TRY(enter(__func__, NO_GPU));
-    is_started = false;
     return SUCCESS;
 }
 
@@ -196,11 +188,6 @@ static const char *const ecc_keys[][2] = {
     [NVML_SINCE_LOAD] = {"ecc_corrected", "ecc_uncorrected"},
     [NVML_LIFETIME] = {"ecc_lifetime_corrected", "ecc_lifetime_uncorrected"},
 };
-static const char *const threshold_keys[] = {
-    [NVML_SHUTDOWN_THRESHOLD] = "shutdown_temperature_c",
-    [NVML_SLOWDOWN_THRESHOLD] = "slowdown_temperature_c",
-    [NVML_OPERATING_THRESHOLD] = "operating_temperature_c",
-};
 
 TEXT_QUERY(nvmlDeviceGetName, "name")
 TEXT_QUERY(nvmlDeviceGetSerial, "serial")
@@ -218,7 +205,8 @@ NUMBER_QUERY(nvmlDeviceGetCurrentClocksEventReasons, unsigned long long, "clock_
 NUMBER_QUERY(nvmlDeviceGetCurrentClocksThrottleReasons, unsigned long long, "clock_events")
 NUMBER_QUERY(nvmlDeviceGetTemperature, unsigned, sensor == NVML_CHIP_SENSOR ? "temperature_c" : "",
              int sensor)
-NUMBER_QUERY(nvmlDeviceGetTemperatureThreshold, unsigned, threshold_keys[threshold], int threshold)
+NUMBER_QUERY(nvmlDeviceGetTemperatureThreshold, unsigned,
+             threshold == NVML_SLOWDOWN_THRESHOLD ? "slowdown_temperature_c" : "", int threshold)
 NUMBER_QUERY(nvmlDeviceGetPowerUsage, unsigned, "power_mw")
 NUMBER_QUERY(nvmlDeviceGetEnforcedPowerLimit, unsigned, "power_limit_mw")
 NUMBER_QUERY(nvmlDeviceGetPowerManagementDefaultLimit, unsigned, "default_power_limit_mw")
@@ -312,13 +300,6 @@ int nvmlDeviceGetGraphicsRunningProcesses(void *card, unsigned *count, struct nv
     return list_processes(__func__, card, "graphics_processes", count, processes);
 }
 
-int nvmlDeviceGetUtilizationRates(void *card, struct nvml_utilization *percent)
-{
-    TRY(enter_query(__func__, card, "utilization_percent"));
-    percent->gpu = percent->memory = (unsigned)number(card, "utilization_percent");
-    return SUCCESS;
-}
-
 int nvmlDeviceGetSramEccErrorStatus(void *card, struct nvml_sram_errors *errors)
 {
     TRY(enter_query(__func__, card, "sram_threshold_exceeded"));
@@ -352,8 +333,6 @@ static const char *field_key(unsigned id)
         return "pages_for_corrected";
     case NVML_FIELD_PAGES_FOR_UNCORRECTED:
         return "pages_for_uncorrected";
-    case NVML_FIELD_MEMORY_TEMPERATURE:
-        return "memory_temperature_c";
     case NVML_FIELD_RECOVERY_ACTION:
         return "recovery_action";
     default:
@@ -397,25 +376,6 @@ int nvmlDeviceGetNvLinkErrorCounter(void *card, unsigned link, int counter, unsi
     return SUCCESS;
 }
 
-static int give_mask(const char *name, void *card, const char *key, unsigned words, unsigned long *mask)
-{
-    TRY(enter_query(name, card, key));
-    for (unsigned i = 0; i < words; i++)
-        mask[i] = i == 0 ? (unsigned long)number(card, key) : 0;
-    return SUCCESS;
-}
-
-int nvmlDeviceGetCpuAffinity(void *card, unsigned words, unsigned long *cpus)
-{
-    return give_mask(__func__, card, "cpu_mask", words, cpus);
-}
-
-int nvmlDeviceGetMemoryAffinity(void *card, unsigned words, unsigned long *nodes, unsigned scope)
-{
-    return scope == NVML_NUMA_NODE_SCOPE ? give_mask(__func__, card, "numa_mask", words, nodes)
-                                         : NOT_SUPPORTED;
-}
-
 int nvmlEventSetCreate(void **set)
 {
     *set = reports_xids;
@@ -444,11 +404,5 @@ int nvmlEventSetWait(void *set, struct nvml_event *event, unsigned timeout_ms)
         }
     }
     usleep(timeout_ms * 1000);
-    return NVML_WAIT_TIMED_OUT;
-}
-
-int nvmlEventSetFree(void *set)
-{
-    memset(set, 0, sizeof reports_xids);
-    return enter(__func__, NO_GPU);
+    return TIMED_OUT;
 }

@@ -1,6 +1,7 @@
 // What NVML says of each card, and the services that manage the cards. NVML sees every card, whatever CUDA's
 // variables hide, and numbers them in its own way.
 // A fact is absent where the card has no such thing, and unknown where NVML would not or could not tell.
+// Real headers: nvml.h 13.0
 #pragma once
 
 #include "cudadoctor/facts/call.h"
@@ -10,48 +11,54 @@
 
 // The values of nvmlReturn_t that say more than "it failed".
 enum {
-    NVML_CODE_NOT_SUPPORTED = 3,
-    NVML_CODE_NO_PERMISSION = 4,
-    NVML_CODE_NOT_FOUND = 6,
-    NVML_CODE_TOO_SMALL = 7,
-    NVML_CODE_NO_POWER = 8,
-    NVML_CODE_GPU_LOST = 15,
-    NVML_CODE_RESET_REQUIRED = 16,
-    NVML_CODE_UNKNOWN = 999,
+    NVML_CODE_NOT_SUPPORTED = 3,   // NVML_ERROR_NOT_SUPPORTED
+    NVML_CODE_NOT_FOUND = 6,       // NVML_ERROR_NOT_FOUND
+    NVML_CODE_TOO_SMALL = 7,       // NVML_ERROR_INSUFFICIENT_SIZE
+    NVML_CODE_NO_POWER = 8,        // NVML_ERROR_INSUFFICIENT_POWER
+    NVML_CODE_GPU_LOST = 15,       // NVML_ERROR_GPU_IS_LOST
+    NVML_CODE_RESET_REQUIRED = 16, // NVML_ERROR_RESET_REQUIRED
 };
 
 // CUDA and NVML number these alike.
-enum { COMPUTE_MODE_SHARED = 0, COMPUTE_MODE_PROHIBITED = 2, COMPUTE_MODE_EXCLUSIVE = 3 };
+enum {
+    COMPUTE_MODE_SHARED = 0,     // NVML_COMPUTEMODE_DEFAULT
+    COMPUTE_MODE_PROHIBITED = 2, // NVML_COMPUTEMODE_PROHIBITED
+    COMPUTE_MODE_EXCLUSIVE = 3,  // NVML_COMPUTEMODE_EXCLUSIVE_PROCESS
+};
 
 // The bits of `clock_events`: why the clocks are below their maximum.
 enum {
-    CLOCK_EVENT_IDLE = 0x01,
-    CLOCK_EVENT_POWER_CAP = 0x04,
-    CLOCK_EVENT_HARDWARE_SLOWDOWN = 0x08,
-    CLOCK_EVENT_SOFTWARE_THERMAL = 0x20,
-    CLOCK_EVENT_HARDWARE_THERMAL = 0x40,
-    CLOCK_EVENT_POWER_BRAKE = 0x80,
+    CLOCK_EVENT_IDLE = 0x01,              // nvmlClocksThrottleReasonGpuIdle
+    CLOCK_EVENT_POWER_CAP = 0x04,         // nvmlClocksThrottleReasonSwPowerCap
+    CLOCK_EVENT_HARDWARE_SLOWDOWN = 0x08, // nvmlClocksThrottleReasonHwSlowdown
+    CLOCK_EVENT_SOFTWARE_THERMAL = 0x20,  // nvmlClocksThrottleReasonSwThermalSlowdown
+    CLOCK_EVENT_HARDWARE_THERMAL = 0x40,  // nvmlClocksThrottleReasonHwThermalSlowdown
+    CLOCK_EVENT_POWER_BRAKE = 0x80,       // nvmlClocksThrottleReasonHwPowerBrakeSlowdown
 };
 
-// These three are in NVML's order.
 enum virtualization {
-    VIRTUALIZATION_NONE,
-    VIRTUALIZATION_PASSTHROUGH,
-    VIRTUALIZATION_VGPU,
-    VIRTUALIZATION_VGPU_HOST,
-    VIRTUALIZATION_VSGA_HOST,
+    VIRTUALIZATION_NONE,        // NVML_GPU_VIRTUALIZATION_MODE_NONE
+    VIRTUALIZATION_PASSTHROUGH, // NVML_GPU_VIRTUALIZATION_MODE_PASSTHROUGH
+    VIRTUALIZATION_VGPU,        // NVML_GPU_VIRTUALIZATION_MODE_VGPU
+    VIRTUALIZATION_VGPU_HOST,   // NVML_GPU_VIRTUALIZATION_MODE_HOST_VGPU
+    VIRTUALIZATION_VSGA_HOST,   // NVML_GPU_VIRTUALIZATION_MODE_HOST_VSGA
 };
 DEFINE_NAMES(virtualization, "none", "passthrough", "vgpu", "vgpu-host", "vsga-host");
 
-enum fabric_state { FABRIC_NONE, FABRIC_NOT_STARTED, FABRIC_IN_PROGRESS, FABRIC_COMPLETED };
+enum fabric_state {
+    FABRIC_NONE,        // NVML_GPU_FABRIC_STATE_NOT_SUPPORTED
+    FABRIC_NOT_STARTED, // NVML_GPU_FABRIC_STATE_NOT_STARTED
+    FABRIC_IN_PROGRESS, // NVML_GPU_FABRIC_STATE_IN_PROGRESS
+    FABRIC_COMPLETED,   // NVML_GPU_FABRIC_STATE_COMPLETED
+};
 DEFINE_NAMES(fabric_state, "none", "not-started", "in-progress", "completed");
 
 enum recovery {
-    RECOVERY_NONE,
-    RECOVERY_RESET,
-    RECOVERY_REBOOT,
-    RECOVERY_DRAIN_PEERS,
-    RECOVERY_DRAIN_AND_RESET
+    RECOVERY_NONE,            // NVML_GPU_RECOVERY_ACTION_NONE
+    RECOVERY_RESET,           // NVML_GPU_RECOVERY_ACTION_GPU_RESET
+    RECOVERY_REBOOT,          // NVML_GPU_RECOVERY_ACTION_NODE_REBOOT
+    RECOVERY_DRAIN_PEERS,     // NVML_GPU_RECOVERY_ACTION_DRAIN_P2P
+    RECOVERY_DRAIN_AND_RESET, // NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET
 };
 DEFINE_NAMES(recovery, "none", "reset", "reboot", "drain-peers", "drain-and-reset");
 

@@ -8,12 +8,10 @@ enum {
     NVML_MAX_LINKS = 18,   // NVML_NVLINK_MAX_LINKS
     NVML_MAX_LICENCES = 3, // NVML_GRID_LICENSE_FEATURE_MAX_COUNT
 
-    NVML_CHIP_SENSOR = 0,         // NVML_TEMPERATURE_GPU
-    NVML_SHUTDOWN_THRESHOLD = 0,  // NVML_TEMPERATURE_THRESHOLD_SHUTDOWN
-    NVML_SLOWDOWN_THRESHOLD = 1,  // NVML_TEMPERATURE_THRESHOLD_SLOWDOWN
-    NVML_OPERATING_THRESHOLD = 3, // NVML_TEMPERATURE_THRESHOLD_GPU_MAX
-    NVML_SM_CLOCK = 1,            // NVML_CLOCK_SM
-    NVML_MEMORY_CLOCK = 2,        // NVML_CLOCK_MEM
+    NVML_CHIP_SENSOR = 0,        // NVML_TEMPERATURE_GPU
+    NVML_SLOWDOWN_THRESHOLD = 1, // NVML_TEMPERATURE_THRESHOLD_SLOWDOWN
+    NVML_SM_CLOCK = 1,           // NVML_CLOCK_SM
+    NVML_MEMORY_CLOCK = 2,       // NVML_CLOCK_MEM
 
     NVML_CORRECTED = 0,   // NVML_MEMORY_ERROR_TYPE_CORRECTED
     NVML_UNCORRECTED = 1, // NVML_MEMORY_ERROR_TYPE_UNCORRECTED
@@ -26,7 +24,6 @@ enum {
 
     NVML_FIELD_PAGES_FOR_CORRECTED = 29,   // NVML_FI_DEV_RETIRED_SBE
     NVML_FIELD_PAGES_FOR_UNCORRECTED = 30, // NVML_FI_DEV_RETIRED_DBE
-    NVML_FIELD_MEMORY_TEMPERATURE = 82,    // NVML_FI_DEV_MEMORY_TEMP
     NVML_FIELD_RECOVERY_ACTION = 230,      // NVML_FI_DEV_GET_GPU_RECOVERY_ACTION
     NVML_VALUE_IS_UNSIGNED = 1,            // NVML_VALUE_TYPE_UNSIGNED_INT
     NVML_VALUE_IS_INT = 5,                 // NVML_VALUE_TYPE_SIGNED_INT
@@ -34,9 +31,7 @@ enum {
     NVML_FABRIC_BANDWIDTH_BITS = 3,     // NVML_GPU_FABRIC_HEALTH_MASK_WIDTH_DEGRADED_BW
     NVML_FABRIC_BANDWIDTH_DEGRADED = 1, // NVML_GPU_FABRIC_HEALTH_MASK_DEGRADED_BW_TRUE
 
-    NVML_XID_EVENT = 8,       // nvmlEventTypeXidCriticalError
-    NVML_WAIT_TIMED_OUT = 10, // NVML_ERROR_TIMEOUT
-    NVML_NUMA_NODE_SCOPE = 0, // NVML_AFFINITY_SCOPE_NODE
+    NVML_XID_EVENT = 8, // nvmlEventTypeXidCriticalError
 
     // What goes in a struct's `version`: its size, and its revision in the top byte.
     NVML_FABRIC_VERSION = 0x02000024, // nvmlGpuFabricInfo_v2
@@ -65,11 +60,6 @@ struct nvml_process { // nvmlProcessInfo_t
     unsigned long long memory_bytes; // usedGpuMemory
     unsigned gpu_instance_id;
     unsigned compute_instance_id;
-};
-
-struct nvml_utilization { // nvmlUtilization_t
-    unsigned gpu;
-    unsigned memory;
 };
 
 struct nvml_fabric { // nvmlGpuFabricInfo_v2_t
@@ -166,7 +156,6 @@ struct nvml_event {          // nvmlEventData_t
              (void *card, unsigned *count, struct nvml_process *processes)) \
     FUNCTION(nvmlDeviceGetGraphicsRunningProcesses, "_v3", \
              (void *card, unsigned *count, struct nvml_process *processes)) \
-    FUNCTION(nvmlDeviceGetUtilizationRates, "", (void *card, struct nvml_utilization *percent)) \
     FUNCTION(nvmlDeviceGetEccMode, "", (void *card, unsigned *now, unsigned *after_reset)) \
     FUNCTION(nvmlDeviceGetTotalEccErrors, "", (void *card, int kind, int period, unsigned long long *count)) \
     FUNCTION(nvmlDeviceGetSramEccErrorStatus, "", (void *card, struct nvml_sram_errors *errors)) \
@@ -193,10 +182,6 @@ struct nvml_event {          // nvmlEventData_t
     FUNCTION(nvmlDeviceGetNvLinkState, "", (void *card, unsigned link, unsigned *is_active)) \
     FUNCTION(nvmlDeviceGetNvLinkErrorCounter, "", \
              (void *card, unsigned link, int counter, unsigned long long *count)) \
-    FUNCTION(nvmlDeviceGetCpuAffinity, "", (void *card, unsigned words, unsigned long *cpus)) \
-    FUNCTION(nvmlDeviceGetMemoryAffinity, "", \
-             (void *card, unsigned words, unsigned long *nodes, unsigned scope)) \
     FUNCTION(nvmlEventSetCreate, "", (void **set)) \
     FUNCTION(nvmlDeviceRegisterEvents, "", (void *card, unsigned long long types, void *set)) \
-    FUNCTION(nvmlEventSetWait, "_v2", (void *set, struct nvml_event *event, unsigned timeout_ms)) \
-    FUNCTION(nvmlEventSetFree, "", (void *set))
+    FUNCTION(nvmlEventSetWait, "_v2", (void *set, struct nvml_event *event, unsigned timeout_ms))

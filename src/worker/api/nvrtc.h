@@ -1,4 +1,5 @@
 // The part of NVRTC that cudadoctor calls. Every function returns an nvrtcResult.
+// Real headers: nvrtc.h 13.0
 #pragma once
 
 #include <stddef.h>

@@ -1,24 +1,31 @@
 // The part of the CUDA runtime API that cudadoctor calls.
+// Real headers: cuda_runtime_api.h 13.0, fatbinary_section.h 12.9
 #pragma once
 
 #include <stddef.h>
 
-enum { RUNTIME_HOST_TO_DEVICE = 1, RUNTIME_DEVICE_TO_HOST = 2 };
+enum {
+    RUNTIME_HOST_TO_DEVICE = 1, // cudaMemcpyHostToDevice
+    RUNTIME_DEVICE_TO_HOST = 2, // cudaMemcpyDeviceToHost
+};
 
-struct runtime_dimensions {
+struct runtime_dimensions { // dim3
     unsigned x;
     unsigned y;
     unsigned z;
 };
 
 // What nvcc puts around the GPU code of a translation unit.
-enum { FATBIN_WRAPPER_MAGIC = 0x466243b1, FATBIN_WRAPPER_VERSION = 1 };
+enum {
+    FATBIN_WRAPPER_MAGIC = 0x466243b1, // FATBINC_MAGIC
+    FATBIN_WRAPPER_VERSION = 1,        // FATBINC_VERSION
+};
 
-struct fatbin_wrapper {
+struct fatbin_wrapper { // __fatBinC_Wrapper_t
     int magic;
     int version;
-    const void *fatbin;
-    void *unused;
+    const void *fatbin; // data
+    void *unused;       // filename_or_fatbins
 };
 
 // FUNCTION(name, suffix of the exported symbol, parameters). Each returns a cudaError_t.

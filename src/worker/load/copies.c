@@ -13,8 +13,6 @@ enum {
     MOST_SAMPLES = 256,
     // One copy within a device is over too soon to be timed alone.
     DEVICE_COPIES_A_SAMPLE = 16,
-    PEER_ACCESS_ALREADY_ENABLED = 704,
-    TOO_MANY_PEERS = 711,
 };
 
 enum direction { WITHIN_DEVICE, TO_HOST, TO_DEVICE, TO_PEER };
@@ -167,11 +165,11 @@ static bool reach_peer(struct task *task, const struct rig *peer, struct peer_co
     set_fact(copy->direct, is_direct != 0);
     struct call enabling = {0};
     if (!is_direct || DRIVER(&enabling, cuCtxEnablePeerAccess, peer->context, 0) ||
-        enabling.code.value == PEER_ACCESS_ALREADY_ENABLED)
+        enabling.code.value == DRIVER_PEER_ALREADY_ENABLED)
         return true;
     // Without a switch, a device can map only so many peers at once.
     set_fact(copy->direct, false);
-    if (enabling.code.value != TOO_MANY_PEERS)
+    if (enabling.code.value != DRIVER_TOO_MANY_PEERS)
         task->outcome = enabling;
     return !call_failed(&task->outcome);
 }
