@@ -1,12 +1,21 @@
+probe_files = ['add_blocks.cu', 'add_matrices.cu', 'add_shared.cu', 'add_vectors.cu']
+
+# NVRTC gets them as one text, and the stand-in driver compiles them for the CPU.
+inputs = files('embedded/compute_50.ptx', 'embedded/compute_80.ptx', 'embedded/compute_50.fatbin')
+source_inputs = []
+probe_includes = []
+foreach file : probe_files
+  source_inputs += '@INPUT' + inputs.length().to_string() + '@'
+  inputs += files(file)
+  probe_includes += ['-include', meson.current_source_dir() / file]
+endforeach
+
 embedded_probes = custom_target(
   'embedded-probes',
   output: 'embedded_probes.c',
-  input: [
-    'add_blocks.cu', 'add_matrices.cu', 'add_shared.cu', 'add_vectors.cu',
-    'embedded/compute_50.ptx', 'embedded/compute_80.ptx', 'embedded/compute_50.fatbin',
-  ],
+  input: inputs,
   command: [
-    embed, '@OUTPUT@', 'probe_source=@INPUT0@,@INPUT1@,@INPUT2@,@INPUT3@',
-    'probe_ptx_50=@INPUT4@', 'probe_ptx_80=@INPUT5@', 'probe_fatbin=@INPUT6@',
+    embed, '@OUTPUT@', 'probe_ptx_50=@INPUT0@', 'probe_ptx_80=@INPUT1@', 'probe_fatbin=@INPUT2@',
+    'probe_source=' + ','.join(source_inputs),
   ],
 )

@@ -7,6 +7,9 @@ extern const struct bytes probe_source;
 // The oldest row of the table below, in the container that the runtime takes.
 extern const struct bytes probe_fatbin;
 
+// The threads in a block where nobody has chosen a number.
+enum { USUAL_BLOCK = 256 };
+
 // The embedded PTX has ISA version 7.0, which drivers know from this release on.
 enum { EMBEDDED_PTX_CUDA_VERSION = 11000 };
 

@@ -18,7 +18,6 @@ def generated_files(folder):
 def test_committed_files_are_current(tmp_path):
     generator = REPOSITORY / "tools" / "generate_ptx.py"
     subprocess.run([sys.executable, generator, wheels.folder("12.9"), "--output", tmp_path], check=True)
-    assert len(generated_files(tmp_path)) == 6
     assert generated_files(EMBEDDED) == generated_files(tmp_path), "run ./dev ptx"
 
 

@@ -1,16 +1,11 @@
-// The probes, compiled for the CPU. A new one needs an include and a row here.
+// The probes, compiled for the CPU. meson.build includes shim.h and their files.
 #include <cstring>
 #include <type_traits>
 #include <utility>
 
-#include "loads.h"
-#include "shim.h"
-
-#include "add_blocks.cu"
-#include "add_matrices.cu"
-#include "add_shared.cu"
-#include "add_vectors.cu"
+#include "embedded/kernels.h"
 #include "load/memory.cu"
+#include "loads.h"
 
 namespace
 {
@@ -46,21 +41,12 @@ template <arithmetic kind> void answer(block_result *results, workload work)
 
 #define ANSWERED(name, kind) describe<answer<kind>>(name, answer<kind>)
 #define KERNEL(function) describe<function>(#function, function)
+#define KERNEL_AS_ROW(function) KERNEL(function),
 
-constexpr kernel kernels[] = {
-    KERNEL(add_blocks),
-    KERNEL(add_floats),
-    KERNEL(add_integers),
-    KERNEL(add_matrices),
-    KERNEL(add_shared),
-    KERNEL(write_pattern),
-    KERNEL(read_pattern),
-    KERNEL(invert_pattern),
-    ANSWERED("fp32_load", FP32),
-    ANSWERED("fp64_load", FP64),
-    ANSWERED("integer_load", INTEGER),
-    ANSWERED("tensor_load", TENSOR),
-};
+constexpr kernel kernels[] = {KERNEL(write_pattern),           KERNEL(read_pattern),
+                              KERNEL(invert_pattern),          ANSWERED("fp32_load", FP32),
+                              ANSWERED("fp64_load", FP64),     ANSWERED("integer_load", INTEGER),
+                              ANSWERED("tensor_load", TENSOR), PROBE_KERNELS(KERNEL_AS_ROW)};
 
 } // namespace
 

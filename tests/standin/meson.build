@@ -34,7 +34,9 @@ standin_cuda = shared_library(
   'memory.c',
   'status.c',
   '../../src/worker/load/answers.c',
-  cpp_args: ['-fno-exceptions', '-Wno-unknown-pragmas'],
+  cpp_args: [
+    '-fno-exceptions', '-Wno-unknown-pragmas', '-include', meson.current_source_dir() / 'shim.h', probe_includes,
+  ],
   link_with: [standin_scenario, standin_grid],
   override_options: fast,
   soversion: '1',

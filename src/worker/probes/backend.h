@@ -1,10 +1,13 @@
 // What a probe needs of a GPU. The driver API and the runtime API each provide it.
 #pragma once
 
+#include "../../../probes/embedded/kernels.h"
 #include "../api/calls.h"
 
-enum kernel { ADD_BLOCKS, ADD_FLOATS, ADD_INTEGERS, ADD_MATRICES, ADD_SHARED, KERNEL_COUNT };
-DEFINE_NAMES(kernel, "add_blocks", "add_floats", "add_integers", "add_matrices", "add_shared");
+#define KERNEL_AS_CONSTANT(name) KERNEL_##name,
+#define KERNEL_AS_NAME(name) #name,
+enum kernel { PROBE_KERNELS(KERNEL_AS_CONSTANT) KERNEL_COUNT };
+static const char *const kernel_names[] = {PROBE_KERNELS(KERNEL_AS_NAME)};
 
 struct launch {
     enum kernel kernel;

@@ -2,8 +2,9 @@
 
 #include <sys/param.h>
 
+#include "cudadoctor/probes.h"
+
 enum {
-    USUAL_BLOCK = 256,
     MILLION = 1000000,
     // None of these is a multiple of its block, so the last blocks have threads that must stay idle.
     FLOAT_COUNT = 50000,
@@ -17,14 +18,20 @@ static struct plan vector_plan(const char *name, enum kernel kernel, enum inputs
                                unsigned block)
 {
     unsigned grid = (unsigned)howmany((uint64_t)count, MAX(block, 1));
-    unsigned shared_bytes = kernel == ADD_SHARED ? 2 * block * (unsigned)sizeof(uint32_t) : 0;
-    return (struct plan){name, inputs, count, 1, {kernel, {grid, 1, 1}, {block, 1, 1}, shared_bytes}};
+    return (struct plan){name, inputs, count, 1, {kernel, {grid, 1, 1}, {block, 1, 1}}};
+}
+
+static struct plan shared_plan(const char *name, unsigned count, unsigned block)
+{
+    struct plan plan = vector_plan(name, KERNEL_add_shared, INPUTS_RANDOM_INTEGERS, count, block);
+    plan.launch.shared_bytes = 2 * block * (unsigned)sizeof(uint32_t);
+    return plan;
 }
 
 static struct plan matrix_plan(const char *name, bool pitched)
 {
     struct launch launch = {
-        .kernel = ADD_MATRICES,
+        .kernel = KERNEL_add_matrices,
         .grid = {howmany(MATRIX_WIDTH, MATRIX_BLOCK_X), howmany(MATRIX_HEIGHT, MATRIX_BLOCK_Y), 1},
         .block = {MATRIX_BLOCK_X, MATRIX_BLOCK_Y, 1},
     };
@@ -40,7 +47,7 @@ static struct plan requested_plan(const struct request *request)
                      : threads               ? MIN(threads, MILLION)
                                              : MILLION;
     struct plan plan =
-        vector_plan(REQUESTED_PROBE, ADD_INTEGERS, INPUTS_COUNTING, (unsigned)count, (unsigned)block);
+        vector_plan(REQUESTED_PROBE, KERNEL_add_integers, INPUTS_COUNTING, (unsigned)count, (unsigned)block);
     if (is_known(request->grid))
         plan.launch.grid.x = (unsigned)request->grid.value;
     return plan;
@@ -49,14 +56,13 @@ static struct plan requested_plan(const struct request *request)
 struct plans plan_probes(struct arena *arena, const struct job *job, unsigned largest_block)
 {
     const struct plan standard[] = {
-        vector_plan("integer-blocks", ADD_BLOCKS, INPUTS_COUNTING, 50, 1),
-        vector_plan("float-vector", ADD_FLOATS, INPUTS_RANDOM_FLOATS, FLOAT_COUNT, USUAL_BLOCK),
-        vector_plan("random-integers", ADD_INTEGERS, INPUTS_RANDOM_INTEGERS, MILLION, USUAL_BLOCK),
+        vector_plan("integer-blocks", KERNEL_add_blocks, INPUTS_COUNTING, 50, 1),
+        vector_plan("float-vector", KERNEL_add_floats, INPUTS_RANDOM_FLOATS, FLOAT_COUNT, USUAL_BLOCK),
+        vector_plan("random-integers", KERNEL_add_integers, INPUTS_RANDOM_INTEGERS, MILLION, USUAL_BLOCK),
         matrix_plan("matrix-flat", false),
         matrix_plan("matrix-pitched", true),
-        vector_plan("shared-one-block", ADD_SHARED, INPUTS_RANDOM_INTEGERS, largest_block, largest_block),
-        vector_plan("shared-many-blocks", ADD_SHARED, INPUTS_RANDOM_INTEGERS, 4 * largest_block + 37,
-                    largest_block),
+        shared_plan("shared-one-block", largest_block, largest_block),
+        shared_plan("shared-many-blocks", 4 * largest_block + 37, largest_block),
     };
     bool is_requested = job->route.value == ROUTE_REQUESTED;
     struct plans plans = {0};
