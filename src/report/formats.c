@@ -2,15 +2,8 @@
 
 #include "renderers.h"
 
-const struct format formats[] = {
-    {"text", ".txt", render_text},
-    {"json", ".json", render_json},
-    {"markdown", ".md", render_markdown},
-    {"html", ".html", render_html},
-    {"prometheus", ".prom", render_prometheus, NEEDS_DIAGNOSIS},
-    {"csv", ".csv", render_csv, NEEDS_SHEET},
-    {0},
-};
+#define FORMAT_AS_ROW(name, extension, need) {#name, extension, render_##name, need},
+const struct format formats[] = {FORMATS(FORMAT_AS_ROW){0}};
 
 const struct format *find_format(const char *name)
 {

@@ -2,12 +2,18 @@
 
 #include "cudadoctor/report.h"
 
-void render_text(FILE *out, const struct view *view, const struct style *style);
-void render_json(FILE *out, const struct view *view, const struct style *style);
-void render_markdown(FILE *out, const struct view *view, const struct style *style);
-void render_html(FILE *out, const struct view *view, const struct style *style);
-void render_prometheus(FILE *out, const struct view *view, const struct style *style);
-void render_csv(FILE *out, const struct view *view, const struct style *style);
+// FORMAT(name, extension, what it needs of a view). Each has a render_NAME(), and the first is the default.
+#define FORMATS(FORMAT) \
+    FORMAT(text, ".txt", NEEDS_NOTHING) \
+    FORMAT(json, ".json", NEEDS_NOTHING) \
+    FORMAT(markdown, ".md", NEEDS_NOTHING) \
+    FORMAT(html, ".html", NEEDS_NOTHING) \
+    FORMAT(prometheus, ".prom", NEEDS_DIAGNOSIS) \
+    FORMAT(csv, ".csv", NEEDS_SHEET)
+
+#define FORMAT_AS_DECLARATION(name, extension, need) \
+    void render_##name(FILE *out, const struct view *view, const struct style *style);
+FORMATS(FORMAT_AS_DECLARATION)
 
 static inline bool has_heading(const struct section *section)
 {

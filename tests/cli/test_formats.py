@@ -1,6 +1,7 @@
 """Markdown, HTML and metrics, as the programs that read them see them; and where output goes."""
 
 import json
+import re
 
 import pytest
 
@@ -101,14 +102,26 @@ def test_the_age_of_a_saved_report_is_that_of_its_facts(show):
     assert "cudadoctor_created_timestamp_seconds 1798203412\n" in show(HEALTHY_REPORT, "prometheus")
 
 
-@pytest.mark.parametrize(
-    ("command", "offered"),
-    [("check", "text, json, markdown, html, prometheus"), ("devices", "text, json, markdown, html")],
-)
-def test_the_help_and_the_refusal_list_the_formats_of_the_command(machine, command, offered):
-    assert f" {offered}\n" in machine.run(command, "--help").stdout
+def offered_formats(machine, command):
+    help = machine.run(command, "--help", sysroot=False).stdout
+    return re.search(r"--format FORMAT +(.+)", help)[1].split(", ")
+
+
+@pytest.mark.parametrize(("command", "judges"), [("check", True), ("devices", False)])
+def test_the_help_and_the_refusal_list_the_formats_of_the_command(machine, command, judges):
+    offered = offered_formats(machine, command)
+    assert {"text", "json", "markdown", "html"} <= set(offered)
+    assert ("prometheus" in offered) == judges
     result = machine.run(command, "--format", "csv")
-    assert (result.status, result.stderr) == (2, f"cudadoctor: --format: 'csv' is not one of {offered}\n")
+    refusal = f"cudadoctor: --format: 'csv' is not one of {', '.join(offered)}\n"
+    assert (result.status, result.stderr) == (2, refusal)
+
+
+def test_no_format_passes_on_a_control_character_or_changes_the_status(machine, hostile):
+    for format in offered_formats(machine, "show"):
+        result = machine.run("show", hostile[0], "--format", format, sysroot=False)
+        assert (result.status, result.stderr) == (1, ""), format
+        assert result.stdout and "\x1b" not in result.stdout, format
 
 
 @pytest.mark.parametrize(
