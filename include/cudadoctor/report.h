@@ -93,7 +93,8 @@ struct view {
 
 struct section *view_add_section(struct view *view, enum section_kind kind, const char *title);
 void view_attach(struct view *view, const char *key, const struct record_type *type, const void *record);
-// "pass", "warn", "fail" or "incomplete".
+DEFINE_NAMES(view_status, "pass", "warn", "fail", "incomplete");
+// One of those.
 const char *view_status(const struct view *view);
 
 // A cell that is NULL is left empty.

@@ -2,7 +2,8 @@
 #include "charts.h"
 
 #include <math.h>
-#include <stdlib.h>
+
+#include "cudadoctor/base/statistics.h"
 
 const char *amount_text(struct arena *arena, double value, const char *unit)
 {
@@ -65,11 +66,6 @@ void add_series(struct view *view, struct section *section, struct series series
             series.limit ? amount_text(arena, series.limit, series.unit) : "-");
 }
 
-static int compare_values(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 void add_spread(struct view *view, struct section *section, struct spread spread)
 {
     struct arena *arena = view->arena;
@@ -84,14 +80,13 @@ void add_spread(struct view *view, struct section *section, struct spread spread
     }
     if (!count)
         return;
-    qsort(sorted, count, sizeof *sorted, compare_values);
+    double median = median_of(sorted, count);
     spread.values = sorted;
     spread.count = count;
     *list_add(arena, section->spreads) = spread;
     if (!section->rows.count)
         add_row(view, section, "Figure", "Count", "Lowest", "Median", "Highest", "Outliers");
     add_row(view, section, spread.label, text_grouped(arena, (int64_t)count),
-            amount_text(arena, sorted[0], spread.unit),
-            amount_text(arena, (sorted[(count - 1) / 2] + sorted[count / 2]) / 2, spread.unit),
+            amount_text(arena, sorted[0], spread.unit), amount_text(arena, median, spread.unit),
             amount_text(arena, sorted[count - 1], spread.unit), text_grouped(arena, outliers));
 }

@@ -14,12 +14,11 @@ struct line {
 
 static void add_run(struct view *view)
 {
-    static const char *const statuses[] = {"pass", "warn", "fail", "incomplete"};
     add_metric(view, "info", "The release and the command that wrote these metrics", 1, "version",
                CUDADOCTOR_VERSION, "command", view->command);
-    for (size_t i = 0; i < COUNT(statuses); i++)
+    for (const char *const *status = view_status_names; *status; status++)
         add_metric(view, "status", "1 for the status of the last run, 0 for the others",
-                   text_equal(statuses[i], view_status(view)), "status", statuses[i]);
+                   text_equal(*status, view_status(view)), "status", *status);
     struct tm created = {0};
     if (view->created && strptime(view->created, "%Y-%m-%dT%H:%M:%SZ", &created))
         add_metric(view, "created_timestamp_seconds", "When the machine was looked at",

@@ -161,12 +161,11 @@ static json_t *check_schema(void)
 
 static json_t *document_schema(json_t *definitions)
 {
-    static const char *const statuses[] = {"pass", "warn", "fail", "incomplete", NULL};
     return OBJECT_OF({"format", json_pack("{si}", "const", REPORT_FORMAT), "Adding keys does not change it"},
                      {"version", of_type("string"), "The release that wrote the report"},
                      {"command", of_type("string"), "The command that wrote it"},
                      {"created", of_type("string"), "When the machine was looked at, in UTC"},
-                     {"status", one_of(statuses), "The worst of the findings"},
+                     {"status", one_of(view_status_names), "The worst of the findings"},
                      {"hidden", of_type("string"), "What redaction replaced", true},
                      {"verdict", of_type("string"), "The conclusion, for people", true},
                      {"findings", list_of(finding_schema()),

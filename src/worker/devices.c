@@ -40,12 +40,8 @@ static bool describe_uuid(struct arena *arena, int handle, struct device *device
     if (driver_api.cuDeviceGetUuid_v2 ? !DRIVER(&device->query, cuDeviceGetUuid_v2, bytes, handle)
                                       : !DRIVER(&device->query, cuDeviceGetUuid, bytes, handle))
         return false;
-    const char *text = text_contains(device->name.value, " MIG ") ? "MIG" : "GPU";
-    for (int i = 0; i < UUID_BYTES; i++) {
-        bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
-        text = text_format(arena, "%s%s%02x", text, starts_group ? "-" : "", bytes[i]);
-    }
-    set_text(device->uuid, text);
+    const char *kind = text_contains(device->name.value, " MIG ") ? "MIG" : "GPU";
+    set_text(device->uuid, device_uuid_text(arena, kind, bytes));
     return true;
 }
 
@@ -103,6 +99,15 @@ static void ask_for_one_queue(void)
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
 }
 
+void start_driver(struct call *outcome, struct int_fact *device_count)
+{
+    int count = 0;
+    if (DRIVER(outcome, cuInit, 0) && DRIVER(outcome, cuDeviceGetCount, &count)) {
+        note_success(outcome);
+        set_fact(*device_count, count);
+    }
+}
+
 void enumerate_devices(struct arena *arena, const struct job *job)
 {
     ask_for_one_queue();
@@ -113,11 +118,8 @@ void enumerate_devices(struct arena *arena, const struct job *job)
         set_fact(driver.library.cuda_version, version);
     send_facts(.driver = driver);
 
-    int count = 0;
-    if (is_open && DRIVER(&driver.init, cuInit, 0) && DRIVER(&driver.init, cuDeviceGetCount, &count)) {
-        note_success(&driver.init);
-        set_fact(driver.device_count, count);
-    }
+    if (is_open)
+        start_driver(&driver.init, &driver.device_count);
     send_facts(.driver = driver);
     for (int ordinal = (int)job->described.value; ordinal < driver.device_count.value; ordinal++)
         describe_device(arena, ordinal);

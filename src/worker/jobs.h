@@ -17,5 +17,7 @@ void inspect_programs(struct arena *arena, const struct job *job);
 void run_load(struct arena *arena, const struct job *job);
 void monitor_cards(struct arena *arena, const struct job *job);
 
+// Initialises the libcuda that is open, and counts its devices.
+void start_driver(struct call *outcome, struct int_fact *device_count);
 // Makes the device's primary context current, from loading libcuda on. Cheap when it already is.
 bool enter_context(struct arena *arena, int ordinal, int *handle, struct call *outcome);

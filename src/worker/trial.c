@@ -23,11 +23,7 @@ void try_fix(struct arena *arena, const struct job *job)
         // If the library does not load, its first function is found missing.
         open_driver(arena, DRIVER_FILE, &(struct library){0});
         struct trial trial = {.change = KNOWN(change)};
-        int count = 0;
-        if (DRIVER(&trial.init, cuInit, 0) && DRIVER(&trial.init, cuDeviceGetCount, &count)) {
-            note_success(&trial.init);
-            set_fact(trial.device_count, count);
-        }
+        start_driver(&trial.init, &trial.device_count);
         send_facts(.trials = LIST_OF(&trial));
     }
 }

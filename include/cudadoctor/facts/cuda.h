@@ -45,6 +45,17 @@ static inline bool is_selected(const struct device *device)
     return !fact_is(device->selected, false);
 }
 
+// A device's `uuid`, from the driver's 16 bytes. `kind` is "GPU" or "MIG".
+static inline const char *device_uuid_text(struct arena *arena, const char *kind, const unsigned char *bytes)
+{
+    const char *text = kind;
+    for (int i = 0; i < 16; i++) {
+        bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        text = text_format(arena, "%s%s%02x", text, starts_group ? "-" : "", bytes[i]);
+    }
+    return text;
+}
+
 #define BUILD_FIELDS(FIELD) \
     FIELD(TEXT, target, KEY, "What the probes were compiled for") \
     FIELD(RECORD(call), call, PLAIN, "Whether they compiled") \
