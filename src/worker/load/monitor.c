@@ -144,6 +144,18 @@ static void note_xid(const struct nvml_event *event)
     }
 }
 
+// After a wait that failed, an empty list would claim that there was no Xid.
+static bool next_xid(struct nvml_event *event, unsigned timeout_ms)
+{
+    struct call outcome = {0};
+    if (NVML(&outcome, nvmlEventSetWait, monitor.xid_events, event, timeout_ms))
+        return true;
+    for_each (watch, monitor.watches)
+        if (outcome.code.value != NVML_CODE_TIMED_OUT && !watch->gpu.vitals.xids.count)
+            set_unknown(watch->gpu.vitals.xids, "nvmlEventSetWait failed");
+    return false;
+}
+
 // Also sleeps where NVML has no events to wait for.
 static void wait_for_xids(double for_ms)
 {
@@ -151,8 +163,7 @@ static void wait_for_xids(double for_ms)
     struct nvml_event event = {0};
     do {
         unsigned left_ms = (unsigned)ceil(fmax(end_ms - monotonic_ms(), 0));
-        if (monitor.xid_events &&
-            NVML(&(struct call){0}, nvmlEventSetWait, monitor.xid_events, &event, left_ms))
+        if (monitor.xid_events && next_xid(&event, left_ms))
             note_xid(&event);
         else
             usleep((unsigned)(fmax(end_ms - monotonic_ms(), 0) * 1000));
