@@ -1,4 +1,4 @@
-"""A function that an old library lacks makes facts unknown. It changes none, and is no fault of the machine."""
+"""A function that an old library lacks makes facts unknown. It changes none, and raises no alarm."""
 
 import re
 
