@@ -2,6 +2,7 @@
 
 #include "cudadoctor/knowledge/errors.h"
 #include "cudadoctor/knowledge/releases.h"
+#include "machine/remedies.h"
 
 const char *toolkits_for(struct arena *arena, int64_t architecture)
 {
@@ -20,13 +21,12 @@ void advise_newer_driver(struct judge *judge, struct finding *finding, int64_t c
         if (last && cuda_version > last)
             return;
     }
-    const char *verb = finding->fixes.count ? "or update" : "update";
     const struct release *release = find_release(cuda_version);
     if (release)
-        add_fix(judge, finding, NULL, "%s the driver to %d or later", verb, release->driver_branch);
+        advise_driver_update(judge, finding, release->driver_branch);
     else
-        add_fix(judge, finding, NULL, "%s the driver to one for CUDA %s", verb,
-                cuda_version_text(judge->arena, cuda_version));
+        add_fix(judge, finding, NULL, "%supdate the driver to one for CUDA %s",
+                finding->fixes.count ? "or " : "", cuda_version_text(judge->arena, cuda_version));
 }
 
 const char *misfit_text(struct arena *arena, struct target code, int64_t architecture)

@@ -132,6 +132,8 @@ def test_nouveau_is_the_result_when_the_driver_was_never_installed(machine):
         (("rhel", "8.10", "fedora"), "V100", "nvidia-driver:580-dkms && sudo dnf install --allowerasing"),
         (("fedora", "42"), "T4", "sudo dnf install --allowerasing nvidia-open"),
         (("arch",), "RTX 4090", "sudo pacman -S linux-headers nvidia-open-dkms nvidia-utils"),
+        (("opensuse-leap", "15.6", "suse opensuse"), "T4", "sudo zypper install nvidia-open"),
+        (("sles", "15.6", "suse"), "V100", "sudo zypper install 'cuda-drivers<581'"),
     ],
 )
 def test_the_driver_to_install_suits_the_system_and_the_card(machine, system, model, command):
@@ -213,14 +215,27 @@ def test_lines_that_only_look_like_a_blacklist(machine):
     [
         (False, [], "confirmed"),
         (True, [], "likely"),
-        (True, ["Loading of module with unavailable key is rejected"], "confirmed"),
+        (True, ["Loading of module with unavailable key is rejected"], "likely"),
+        (True, ["modprobe: ERROR: could not insert 'nvidia': Key was rejected by service"], "confirmed"),
     ],
 )
 def test_secure_boot_refuses_the_module(machine, signed, log, confidence):
     hosts.secure_boot(hosts.install_module(hosts.unload_module(machine), signed=signed))
     finding = only(hosts.kernel_says(machine, *log), "module-rejected")
     assert finding["confidence"] == confidence
-    assert "mokutil --import" in commands(finding)[0]
+    assert "mokutil --import" in commands(finding)[-1]
+    assert ("sudo modprobe nvidia" in commands(finding)) == (confidence == "likely")
+
+
+def test_the_refusal_of_an_unsigned_module_is_not_about_a_signed_one(machine):
+    hosts.install_module(hosts.unload_module(machine), signed=True)
+    only(hosts.kernel_says(machine, "Loading of unsigned module is rejected"), "module-not-loaded")
+
+
+def test_another_modules_refusal_does_not_hide_nouveau(machine):
+    hosts.bind(hosts.secure_boot(hosts.install_module(hosts.unload_module(machine))), "nouveau")
+    hosts.kernel_says(machine, "Loading of module with unavailable key is rejected")
+    only(machine, "gpu-bound-elsewhere")
 
 
 def test_another_modules_refusal_does_not_hide_a_blacklist(machine):

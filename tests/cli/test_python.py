@@ -205,8 +205,8 @@ def test_triton_needs_a_compiler_and_headers(machine, system, venv):
         "triton 3.6.0 lacks a C compiler and Python's headers",
     )
     assert [fix["command"] for fix in finding["fix"]] == [
-        "sudo apt-get install gcc libc6-dev",
-        "sudo apt-get install python3.12-dev",
+        "sudo apt install gcc libc6-dev",
+        "sudo apt install python3.12-dev",
     ]
     write(system.prefix / "include/python3.12/Python.h")
     write(venv.bin / "clang", mode=0o755)

@@ -61,8 +61,9 @@ def test_a_target_that_the_toolkit_lacks(machine, release, arch, words):
 def test_ptx_newer_than_the_driver(machine):
     report = machine.driver("535.104.05").toolkit("12.9").check("--arch", "sm_80")
     assert report.finding_ids == ["ptx-too-new"]
-    fixes = [fix["text"] for fix in report["findings"][0]["fix"]]
-    assert fixes == ["build with -arch=sm_90", "or update the driver to 575 or later"]
+    rebuild, update = report["findings"][0]["fix"]
+    assert rebuild["text"] == "build with -arch=sm_90"
+    assert update["text"].startswith("or update the driver to 575 or later")
 
 
 def test_like_gpus_share_one_finding_and_the_fix_covers_all(machine):

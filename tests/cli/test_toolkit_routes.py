@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import wheels
+from harness import hosts, wheels
 
 
 def test_a_machine_with_only_the_driver_is_healthy(machine):
@@ -56,6 +56,25 @@ def test_a_toolkit_too_new_for_the_driver_is_skipped(machine, place, severity):
 
 def test_strict_fails_on_a_warning(machine):
     assert machine.driver("535.104.05").check("--strict").exit_status == 1
+
+
+@pytest.mark.parametrize(
+    ("place", "words", "command"),
+    [
+        (lambda machine: machine, "then reboot", "sudo apt install nvidia-driver-580-open"),
+        (hosts.in_docker, "on the host", None),
+        (hosts.on_wsl, "in Windows", None),
+        (hosts.on_jetson, "JetPack", None),
+    ],
+)
+def test_the_driver_is_updated_where_it_lives(machine, place, words, command):
+    update = place(machine.driver("535.104.05")).check().finding("driver-too-old")["fix"][-1]
+    assert words in update["text"] and update.get("command") == command
+
+
+def test_an_update_keeps_the_module_that_drives_pascal(machine):
+    report = machine.gpus("GTX 1080").driver("470.256.02").toolkit("12.9").check()
+    assert report.finding("driver-too-old")["fix"][-1]["command"] == "sudo apt install nvidia-driver-580"
 
 
 def test_pascal_is_never_sent_to_cuda_13(machine):

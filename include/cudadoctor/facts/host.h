@@ -23,8 +23,9 @@ enum distribution {
     DISTRIBUTION_RHEL,
     DISTRIBUTION_FEDORA,
     DISTRIBUTION_ARCH,
+    DISTRIBUTION_SUSE,
 };
-DEFINE_NAMES(distribution, "other", "ubuntu", "debian", "rhel", "fedora", "arch");
+DEFINE_NAMES(distribution, "other", "ubuntu", "debian", "rhel", "fedora", "arch", "suse");
 
 enum module_flavor { FLAVOR_PROPRIETARY, FLAVOR_OPEN };
 DEFINE_NAMES(module_flavor, "proprietary", "open");

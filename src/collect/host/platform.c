@@ -21,7 +21,7 @@ static void collect_distribution(const struct sysroot *system, struct host *host
     const char *id = os_release(system, "ID=");
     struct strings likes = text_words(system->arena, os_release(system, "ID_LIKE="), " ");
     set_fact(host->distribution, DISTRIBUTION_OTHER);
-    for (enum distribution family = DISTRIBUTION_ARCH; family > DISTRIBUTION_OTHER; family--)
+    for (enum distribution family = DISTRIBUTION_SUSE; family > DISTRIBUTION_OTHER; family--)
         if (text_equal(id, distribution_names[family]) || strings_contain(likes, distribution_names[family]))
             set_fact(host->distribution, family);
 }

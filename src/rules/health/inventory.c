@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "../advice.h"
+#include "../machine/remedies.h"
 #include "cudadoctor/knowledge/releases.h"
 
 static const char *release_of(const struct judge *judge, const struct toolkit *toolkit)
@@ -153,11 +154,11 @@ static void advise_older_compiler(struct judge *judge, struct finding *finding, 
     const char *older =
         older_compiler(judge->arena, &facts->toolkits.host_compiler, toolkit->newest_gcc.value);
     const char *name = older ? older : text_format(judge->arena, "g++-%" PRId64, toolkit->newest_gcc.value);
-    enum distribution distribution = facts->host.distribution.value;
-    bool has_apt = distribution == DISTRIBUTION_UBUNTU || distribution == DISTRIBUTION_DEBIAN;
+    struct package_names names = {
+        .apt = name, .zypper = text_format(judge->arena, "gcc%" PRId64 "-c++", toolkit->newest_gcc.value)};
     if (is_known(toolkit->newest_gcc)) {
         if (!older)
-            add_fix(judge, finding, has_apt ? text_format(judge->arena, "sudo apt install %s", name) : NULL,
+            add_fix(judge, finding, install_command(judge, names),
                     "install gcc %" PRId64 " or earlier beside it", toolkit->newest_gcc.value);
         const char *quoted = shell_quote(judge->arena, name);
         add_fix(

@@ -63,6 +63,9 @@ static const char *package_search(const struct judge *judge, const char *driver)
     case DISTRIBUTION_FEDORA:
         return text_format(arena, "dnf list --showduplicates 'nvidia-fabric*manager*' | grep -F %s",
                            shell_quote(arena, driver));
+    case DISTRIBUTION_SUSE:
+        return text_format(arena, "zypper search --details 'nvidia-fabric*manager*' | grep -F %s",
+                           shell_quote(arena, driver));
     default:
         return NULL;
     }

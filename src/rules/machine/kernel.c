@@ -114,7 +114,10 @@ static void advise_rebuild(struct judge *judge, struct finding *finding)
     if (fact_is(installed->has_headers, false)) {
         add_evidence(judge, finding, "this kernel's headers are not installed");
         const char *install =
-            install_command(judge, "linux-headers-$(uname -r)", "kernel-devel-$(uname -r)", "linux-headers");
+            host_install_command(judge, (struct package_names){.apt = "linux-headers-$(uname -r)",
+                                                               .dnf = "kernel-devel-$(uname -r)",
+                                                               .zypper = "kernel-default-devel",
+                                                               .pacman = "linux-headers"});
         add_host_fix(judge, finding,
                      install ? text_format(judge->arena, "%s && sudo dkms autoinstall", install) : NULL,
                      "install the headers and build the module; a reboot will not help");
@@ -215,15 +218,13 @@ static void wrong_flavor(struct judge *judge)
 }
 
 // The kernel does not say which module it refused, and another's, such as VirtualBox's, leaves the same line.
-static const char *refusal_in_log(const struct facts *facts)
+// So a line is a sign and no proof, and one about an unsigned module is none if ours is signed.
+static const char *refusal_in_log(const struct facts *facts, const struct module_file *file)
 {
-    static const char *const refusals[] = {"Key was rejected by service", "Loading of unsigned module",
-                                           "module with unavailable key",
+    static const char *const refusals[] = {"Key was rejected by service", "module with unavailable key",
                                            "unsigned module loading is restricted"};
-    // A blacklisted module was never offered to the kernel.
-    if (blacklisting_of(&facts->host, "nvidia"))
-        return NULL;
-    const char *line = NULL;
+    bool is_signed = file && fact_is(file->is_signed, true);
+    const char *line = is_signed ? NULL : kernel_line_with(facts, "Loading of unsigned module");
     for (size_t i = 0; i < COUNT(refusals) && !line; i++)
         line = kernel_line_with(facts, refusals[i]);
     return line;
@@ -248,19 +249,20 @@ static void module_rejected(struct judge *judge)
     const struct host *host = &judge->facts->host;
     const struct installation *installed = &host->installation;
     const struct module_file *file = installed_module(host);
-    const char *refusal = refusal_in_log(judge->facts);
+    const char *refusal = refusal_in_log(judge->facts, file);
     bool is_enforced = is_known(installed->needs_signatures) ? installed->needs_signatures.value
                                                              : installed->secure_boot.value;
     bool is_unsigned = file && fact_is(file->is_signed, false);
     bool has_other_cause = blacklisting_of(host, "nvidia") ||
                            (count_cards(host, is_held_by_default) && !blacklisting_of(host, "nouveau"));
-    if (!module_is_down(judge->facts) ||
-        !(refusal || (is_enforced && file && (is_unsigned || !has_other_cause))))
+    bool is_sure = text_contains(refusal, "nvidia") || (is_unsigned && (is_enforced || refusal));
+    bool is_suspect = refusal || (is_enforced && file);
+    if (!module_is_down(judge->facts) || !(is_sure || (is_suspect && !has_other_cause)))
         return;
     struct finding *finding = add_finding(judge, SEVERITY_ERROR, ACTION_ADMIN,
                                           "the kernel %s the NVIDIA module for want of a trusted signature",
-                                          refusal || is_unsigned ? "refuses" : "probably refuses");
-    finding->confidence = refusal || is_unsigned ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
+                                          is_sure ? "refuses" : "probably refuses");
+    finding->confidence = is_sure ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
     if (file)
         add_evidence(judge, finding, "%s is %s, and not loaded", file->path.value,
                      is_unsigned ? "unsigned" : "installed");
@@ -270,6 +272,9 @@ static void module_rejected(struct judge *judge)
     if (refusal)
         add_evidence(judge, finding, "%s", refusal);
     finding->meaning = "modprobe says \"Key was rejected by service\", and CUDA finds no device";
+    if (!is_sure)
+        add_host_fix(judge, finding, "sudo modprobe nvidia",
+                     "try to load it, and go on only if that says so");
     advise_enrolment(judge, finding);
 }
 

@@ -29,11 +29,12 @@ static void advise_libraries(struct judge *judge, struct finding *finding)
     } else {
         const char *for_ubuntu =
             branch ? text_format(arena, "--reinstall libnvidia-compute-%d", branch) : NULL;
-        add_fix(judge, finding,
-                install_command(judge,
-                                fact_is(host->distribution, DISTRIBUTION_UBUNTU) ? for_ubuntu
-                                                                                 : "--reinstall libcuda1",
-                                "nvidia-driver-cuda-libs", "nvidia-utils"),
+        struct package_names names = {
+            .apt = fact_is(host->distribution, DISTRIBUTION_UBUNTU) ? for_ubuntu : "--reinstall libcuda1",
+            .dnf = "nvidia-driver-cuda-libs",
+            .zypper = "--force 'libcuda.so.1()(64bit)'",
+            .pacman = "nvidia-utils"};
+        add_fix(judge, finding, host_install_command(judge, names),
                 "install the driver's own libraries, in the module's version; libcuda is not part of the "
                 "toolkit");
     }

@@ -21,21 +21,29 @@ static enum distribution distribution_of_host(const struct judge *judge)
     return host->in_container.value ? DISTRIBUTION_OTHER : host->distribution.value;
 }
 
-const char *install_command(const struct judge *judge, const char *for_apt, const char *for_dnf,
-                            const char *for_pacman)
+const char *install_command(const struct judge *judge, struct package_names names)
 {
-    switch (distribution_of_host(judge)) {
-    case DISTRIBUTION_UBUNTU:
-    case DISTRIBUTION_DEBIAN:
-        return for_apt ? text_format(judge->arena, "sudo apt install %s", for_apt) : NULL;
-    case DISTRIBUTION_RHEL:
-    case DISTRIBUTION_FEDORA:
-        return for_dnf ? text_format(judge->arena, "sudo dnf install %s", for_dnf) : NULL;
-    case DISTRIBUTION_ARCH:
-        return for_pacman ? text_format(judge->arena, "sudo pacman -S %s", for_pacman) : NULL;
-    default:
-        return NULL;
-    }
+    const struct {
+        const char *verb;
+        const char *packages;
+    } ways[] = {
+        [DISTRIBUTION_UBUNTU] = {"apt install", names.apt},
+        [DISTRIBUTION_DEBIAN] = {"apt install", names.apt},
+        [DISTRIBUTION_RHEL] = {"dnf install", names.dnf},
+        [DISTRIBUTION_FEDORA] = {"dnf install", names.dnf},
+        [DISTRIBUTION_ARCH] = {"pacman -S", names.pacman},
+        [DISTRIBUTION_SUSE] = {"zypper install", names.zypper},
+    };
+    const struct host *host = &judge->facts->host;
+    typeof(*ways) way = ways[host->distribution.value];
+    // Most images run as root, and have no sudo.
+    const char *sudo = host->in_container.value && host->is_root.value ? "" : "sudo ";
+    return way.packages ? text_format(judge->arena, "%s%s %s", sudo, way.verb, way.packages) : NULL;
+}
+
+const char *host_install_command(const struct judge *judge, struct package_names names)
+{
+    return judge->facts->host.in_container.value ? NULL : install_command(judge, names);
 }
 
 const char *initramfs_command(const struct judge *judge)
@@ -46,6 +54,7 @@ const char *initramfs_command(const struct judge *judge)
         [DISTRIBUTION_RHEL] = "sudo dracut --force",
         [DISTRIBUTION_FEDORA] = "sudo dracut --force",
         [DISTRIBUTION_ARCH] = "sudo mkinitcpio -P",
+        [DISTRIBUTION_SUSE] = "sudo dracut --force",
     };
     return commands[distribution_of_host(judge)];
 }
@@ -67,9 +76,11 @@ static const char *open_driver_command(const struct judge *judge, int first_bran
         distribution_of_host(judge) == DISTRIBUTION_UBUNTU
             ? text_format(judge->arena, "nvidia-driver-%d-open", MAX(first_branch, UBUNTU_BRANCH))
             : "linux-headers-$(uname -r) nvidia-open";
-    return in_stream(judge, "open-dkms",
-                     install_command(judge, for_apt, "--allowerasing nvidia-open",
-                                     "linux-headers nvidia-open-dkms nvidia-utils"));
+    struct package_names names = {.apt = for_apt,
+                                  .dnf = "--allowerasing nvidia-open",
+                                  .zypper = "nvidia-open",
+                                  .pacman = "linux-headers nvidia-open-dkms nvidia-utils"};
+    return in_stream(judge, "open-dkms", host_install_command(judge, names));
 }
 
 // Arch keeps the old branches in the AUR, for which there is no one command.
@@ -79,9 +90,10 @@ static const char *legacy_driver_command(const struct judge *judge, int branch)
     const char *for_apt = distribution_of_host(judge) == DISTRIBUTION_UBUNTU
                               ? text_format(arena, "nvidia-driver-%d", branch)
                               : text_format(arena, "linux-headers-$(uname -r) cuda-drivers-%d", branch);
-    const char *for_dnf = text_format(arena, "--allowerasing 'cuda-drivers-%d*'", branch);
-    return in_stream(judge, text_format(arena, "%d-dkms", branch),
-                     install_command(judge, for_apt, for_dnf, NULL));
+    struct package_names names = {.apt = for_apt,
+                                  .dnf = text_format(arena, "--allowerasing 'cuda-drivers-%d*'", branch),
+                                  .zypper = text_format(arena, "'cuda-drivers<%d'", branch + 1)};
+    return in_stream(judge, text_format(arena, "%d-dkms", branch), host_install_command(judge, names));
 }
 
 static const char *package_source(const struct judge *judge, int legacy_branch)
@@ -125,6 +137,35 @@ void advise_driver_install(struct judge *judge, struct finding *finding, const c
     add_host_fix(judge, finding, open_driver_command(judge, first_branch),
                  text_format(arena, "%s the driver with the open module%s, then reboot%s", verb,
                              package_source(judge, 0), one_serves_all ? "" : loss));
+}
+
+// The last branch that still drives every GPU that CUDA shows, or 0 if none has been dropped.
+static int last_branch_for_devices(const struct facts *facts)
+{
+    int last = 0;
+    for_each (device, facts->devices) {
+        int own = last_driver_branch_for(device->compute_capability.value);
+        last = own && (!last || own < last) ? own : last;
+    }
+    return last;
+}
+
+void advise_driver_update(struct judge *judge, struct finding *finding, int branch)
+{
+    const struct host *host = &judge->facts->host;
+    const char *update = text_format(judge->arena, "%supdate the driver to %d or later",
+                                     finding->fixes.count ? "or " : "", branch);
+    int last = last_branch_for_devices(judge->facts);
+    const char *command = last ? legacy_driver_command(judge, last) : open_driver_command(judge, branch);
+    if (fact_is(host->platform, PLATFORM_WSL2))
+        add_fix(judge, finding, NULL, "%s in Windows; never install a Linux driver here", update);
+    else if (fact_is(host->platform, PLATFORM_JETSON))
+        add_fix(judge, finding, NULL, "%s, which comes with a newer JetPack", update);
+    else if (host->in_container.value)
+        add_fix(judge, finding, NULL, "%s, on the host", update);
+    else
+        add_fix(judge, finding, command, "%s%s%s", update, package_source(judge, last),
+                command ? ", then reboot" : "");
 }
 
 void advise_container_launch(struct judge *judge, struct finding *finding)

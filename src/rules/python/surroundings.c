@@ -1,4 +1,5 @@
 // What Python's GPU packages need of the machine around them.
+#include "../machine/remedies.h"
 #include "cudadoctor/knowledge/releases.h"
 #include "python_rules.h"
 
@@ -43,30 +44,20 @@ void judge_python_shm(struct judge *judge)
     }
 }
 
-static const char *toolchain_command(struct arena *arena, const struct host *host,
-                                     const struct python_environment *environment, bool for_headers)
+static const struct package_names c_compiler = {
+    .apt = "gcc libc6-dev", .dnf = "gcc", .zypper = "gcc", .pacman = "gcc"};
+
+static struct package_names headers_of(struct arena *arena, const struct python_environment *environment)
 {
     const char *version = shell_quote(arena, text_or(environment->version, "3"));
-    switch (host->distribution.value) {
-    case DISTRIBUTION_UBUNTU:
-    case DISTRIBUTION_DEBIAN:
-        return for_headers ? text_format(arena, "sudo apt-get install python%s-dev", version)
-                           : "sudo apt-get install gcc libc6-dev";
-    case DISTRIBUTION_RHEL:
-    case DISTRIBUTION_FEDORA:
-        return for_headers ? text_format(arena, "sudo dnf install /usr/include/python%s/Python.h", version)
-                           : "sudo dnf install gcc";
-    case DISTRIBUTION_ARCH:
-        return for_headers ? NULL : "sudo pacman -S gcc";
-    default:
-        return NULL;
-    }
+    return (struct package_names){.apt = text_format(arena, "python%s-dev", version),
+                                  .dnf = text_format(arena, "/usr/include/python%s/Python.h", version),
+                                  .zypper = text_format(arena, "pkgconfig\\(python-%s\\)", version)};
 }
 
 static void judge_toolchain(struct judge *judge, const struct python_environment *environment,
                             const struct python_package *triton)
 {
-    const struct host *host = &judge->facts->host;
     bool lacks_libcuda =
         fact_is(environment->libcuda_is_listed, false) && library_is_loaded(&judge->facts->driver.library);
     struct strings missing = {0};
@@ -87,12 +78,11 @@ static void judge_toolchain(struct judge *judge, const struct python_environment
         finding->action = ACTION_USER;
     } else if (is_absent(environment->c_compiler)) {
         add_evidence(judge, finding, "neither gcc nor clang is on PATH, and CC is not set");
-        add_fix(judge, finding, toolchain_command(judge->arena, host, environment, false),
-                "install a C compiler");
+        add_fix(judge, finding, install_command(judge, c_compiler), "install a C compiler");
     }
     if (is_absent(environment->headers)) {
         add_evidence(judge, finding, "Python %s has no Python.h", text_or(environment->version, "3"));
-        add_fix(judge, finding, toolchain_command(judge->arena, host, environment, true),
+        add_fix(judge, finding, install_command(judge, headers_of(judge->arena, environment)),
                 "install Python's headers");
     }
     if (lacks_libcuda) {
