@@ -58,4 +58,6 @@ struct diagnosis {
     LIST(struct check) checks;
 };
 
+// Whether the fault is in the user's program or its build, and not in the machine or its environment.
+bool blames_the_program(const struct finding *finding);
 size_t count_findings(const struct diagnosis *diagnosis, enum severity severity);

@@ -90,7 +90,9 @@ static bool take_saved_target(struct arena *arena, struct facts *facts, struct e
     take_target(arena, &machine, facts);
     take_compilers(&machine.toolkits, facts);
     facts->programs.jit_forced = machine.programs.jit_forced;
+    facts->programs.jit_forced_by = machine.programs.jit_forced_by;
     facts->programs.jit_disabled = machine.programs.jit_disabled;
+    facts->programs.jit_disabled_by = machine.programs.jit_disabled_by;
     return facts->devices.count ||
            bad_input(error, "%s: CUDA showed no GPU on that machine; name one with --gpu instead",
                      asked.report);

@@ -116,6 +116,21 @@ int last_toolkit_for(int64_t architecture)
     return support_of(architecture).last_toolkit;
 }
 
+int first_toolkit_for_target(struct target target)
+{
+    enum { FIRST_WITH_A = 12000, FIRST_WITH_F = 12090 };
+    int first = first_toolkit_for(target.architecture);
+    int with_suffix = target.suffix == 'f' ? FIRST_WITH_F : target.suffix ? FIRST_WITH_A : 0;
+    return first > with_suffix ? first : with_suffix;
+}
+
+int default_architecture_of(int64_t version)
+{
+    static const int by_major[] = {[9] = 30, [10] = 30, [11] = 52, [12] = 52, [13] = 75};
+    size_t major = (size_t)cuda_major(version);
+    return major < COUNT(by_major) ? by_major[major] : 0;
+}
+
 int last_driver_branch_for(int64_t architecture)
 {
     return support_of(architecture).last_driver_branch;

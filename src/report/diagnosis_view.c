@@ -2,15 +2,6 @@
 #include "cudadoctor/rules.h"
 #include "machine_view.h"
 
-static bool blames_the_program(const struct finding *finding)
-{
-    // These stop a program that is sound, whose build would run without the variable.
-    if (text_equal(finding->id, "jit-forced") || text_equal(finding->id, "jit-disabled"))
-        return false;
-    return finding->subject_kind == SUBJECT_FILE || finding->subject_kind == SUBJECT_CALL ||
-           (finding->breaks & CAN_REQUEST);
-}
-
 static bool machine_has_error(const struct diagnosis *diagnosis)
 {
     for_each (finding, diagnosis->findings)

@@ -4,16 +4,6 @@
 #include "cudadoctor/knowledge/releases.h"
 #include "machine/remedies.h"
 
-const char *toolkits_for(struct arena *arena, int64_t architecture)
-{
-    int first = first_toolkit_for(architecture);
-    int last = last_toolkit_for(architecture);
-    if (last)
-        return text_format(arena, "CUDA %s or earlier", cuda_version_text(arena, last));
-    return first ? text_format(arena, "CUDA %s or later", cuda_version_text(arena, first))
-                 : "a newer CUDA release";
-}
-
 void advise_newer_driver(struct judge *judge, struct finding *finding, int64_t cuda_version)
 {
     for_each (device, judge->facts->devices) {

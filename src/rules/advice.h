@@ -7,11 +7,19 @@
 // "CUDA 12.8 or later", or "CUDA 12.9 or earlier": the toolkits that build for an architecture.
 const char *toolkits_for(struct arena *arena, int64_t architecture);
 
+// Each adds a fix that selects an installed toolkit, or else gets one: for a target, or for the driver.
+void advise_toolkit(struct judge *judge, struct finding *finding, struct target target);
+void advise_toolkit_for_driver(struct judge *judge, struct finding *finding);
+const char *select_toolkit_command(struct arena *arena, const struct toolkit *toolkit);
+
 // Adds a fix that updates the driver to one for this CUDA release, unless a GPU here would be left behind.
 void advise_newer_driver(struct judge *judge, struct finding *finding, int64_t cuda_version);
 
 // Why code for this target does not run on the architecture, or NULL if it does.
 const char *misfit_text(struct arena *arena, struct target code, int64_t architecture);
+
+// Whether the first nvcc on PATH is too old for the device, or has dropped it.
+bool nvcc_lacks_device(const struct facts *facts, const struct device *device);
 
 // Whether NVRTC failed because it has no machine code or PTX for the target.
 bool build_was_refused(const struct build *build);

@@ -1,6 +1,7 @@
 // Building findings and checks.
 #include <string.h>
 
+#include "cudadoctor/knowledge/catalogue.h"
 #include "cudadoctor/rules.h"
 
 // The arguments that follow `format`, formatted.
@@ -12,6 +13,15 @@
         va_end(arguments); \
         formatted; \
     })
+
+bool blames_the_program(const struct finding *finding)
+{
+    const struct catalogue_entry *entry = find_in_catalogue(finding->id);
+    if (entry && entry->spares_program)
+        return false;
+    return finding->subject_kind == SUBJECT_FILE || finding->subject_kind == SUBJECT_CALL ||
+           (finding->breaks & CAN_REQUEST);
+}
 
 size_t count_findings(const struct diagnosis *diagnosis, enum severity severity)
 {

@@ -1,9 +1,9 @@
 sources += files(
   'advice.c', 'engine.c', 'findings.c', 'layers.c', 'log.c', 'probes.c', 'profile.c', 'request.c', 'routes.c',
-  'stops.c', 'toolkit.c', 'wording.c',
+  'stops.c', 'toolkit.c', 'toolkit_advice.c', 'wording.c',
   'acceptance/checks.c', 'acceptance/corruption.c', 'acceptance/coverage.c', 'acceptance/layer.c',
   'acceptance/speed.c', 'acceptance/standards.c', 'acceptance/vitals.c',
-  'build/checks.c', 'build/edits.c', 'build/layer.c', 'build/settings.c', 'build/source.c',
+  'build/checks.c', 'build/compiler.c', 'build/edits.c', 'build/layer.c', 'build/settings.c', 'build/source.c',
   'health/cards.c', 'health/damage.c', 'health/health.c', 'health/inventory.c', 'health/performance.c',
   'health/services.c', 'health/sharing.c', 'health/xids.c',
   'machine/access.c', 'machine/environment.c', 'machine/hardware.c', 'machine/kernel.c', 'machine/libcuda.c',

@@ -58,8 +58,7 @@ static void target_unsupported(struct judge *judge)
     }
     finding->meaning = "a build with that flag stops at \"Unsupported gpu architecture\"";
     if (is_needed && first_toolkit_for(target.architecture) && !target.suffix)
-        add_fix(judge, finding, NULL, "for %s, use %s", name,
-                toolkits_for(judge->arena, target.architecture));
+        advise_toolkit(judge, finding, target);
     else
         advise_own_architecture(judge, finding);
 }

@@ -23,6 +23,14 @@ static void add_library_evidence(struct judge *judge, struct finding *finding, c
         add_evidence(judge, finding, "%s, which no variable selects", path);
 }
 
+// Selecting another toolkit does not undo LD_LIBRARY_PATH, which the loader tries first.
+static void advise_deselection(struct judge *judge, struct finding *finding, const struct library *library)
+{
+    if (fact_is(library->origin, ORIGIN_LD_LIBRARY_PATH) && is_known(library->path))
+        add_fix(judge, finding, NULL, "and take %s off LD_LIBRARY_PATH",
+                path_folder(judge->arena, library->path.value));
+}
+
 // True if the library is there but of no use.
 static bool report_unusable(struct judge *judge, const char *name, const struct library *library,
                             const struct call *query)
@@ -119,7 +127,8 @@ static void toolkit_needs_newer_driver(struct judge *judge)
     finding->breaks = (runtime ? CAN_RUNTIME : 0) | (nvrtc ? CAN_NVRTC : 0);
     add_library_evidence(judge, finding, library);
     finding->meaning = "programs built with it fail with error 35";
-    add_fix(judge, finding, NULL, "use a CUDA %d toolkit", (int)cuda_major(driver));
+    advise_toolkit_for_driver(judge, finding);
+    advise_deselection(judge, finding, library);
     advise_newer_driver(judge, finding, cuda_major(library->cuda_version.value) * 1000);
 }
 
@@ -140,7 +149,10 @@ static void nvrtc_arch_unsupported(struct judge *judge)
     const struct nvrtc *nvrtc = &judge->facts->nvrtc;
     int64_t architecture = judge->device->compute_capability.value;
     const struct build *build = find_build(nvrtc, architecture_name(judge->arena, architecture));
-    if (!build_was_refused(build))
+    // Where it belongs with nvcc, the finding about nvcc is the one cause.
+    bool goes_with_nvcc = fact_is(judge->facts->toolkits.nvcc_version, nvrtc->library.cuda_version.value) &&
+                          nvcc_lacks_device(judge->facts, judge->device);
+    if (!build_was_refused(build) || goes_with_nvcc)
         return;
     struct finding *finding =
         add_finding(judge, severity_of(&nvrtc->library), ACTION_USER,
@@ -151,7 +163,8 @@ static void nvrtc_arch_unsupported(struct judge *judge)
     add_call_evidence(judge, finding, &build->call);
     finding->meaning =
         "this toolkit cannot make machine code for this GPU; prebuilt programs are not affected";
-    add_fix(judge, finding, NULL, "use %s", toolkits_for(judge->arena, architecture));
+    advise_toolkit(judge, finding, (struct target){(int)architecture});
+    advise_deselection(judge, finding, &nvrtc->library);
 }
 
 static void compilation_failed(struct judge *judge)

@@ -13,6 +13,11 @@ def check(machine, name, content, nvcc="13.0"):
     return machine.env(PATH=toolkit(machine.folder, nvcc) / "bin").check(name)
 
 
+def with_gcc(machine):
+    write(machine.folder / "cuda-13.0/bin/gcc", mode=0o755)
+    return machine
+
+
 def about_the_file(report):
     return [finding for finding in report["findings"] if finding["subject"]["kind"] == "file"]
 
@@ -30,15 +35,15 @@ def only_finding(report, id):
         ("13.0", "-arch=sm_80a", "does not know sm_80a", "replace -arch=sm_80a with -arch=sm_90"),
         ("13.0", "-arch=compute_70 -code=sm_90", "no longer builds for compute_70", ",code=sm_90"),
         ("11.8", "-arch=sm_90a", "is too old to build for sm_90a", "with -arch=sm_90"),
-        ("11.7", "-arch=sm_90", "is too old to build for sm_90", "build with CUDA 11.8 or later"),
-        ("11.7", "-arch=native", "is too old to build for sm_90", "build with CUDA 11.8 or later"),
+        ("11.7", "-arch=sm_90", "is too old to build for sm_90", "use CUDA 11.8 or later"),
+        ("11.7", "-arch=native", "is too old to build for sm_90", "use CUDA 11.8 or later"),
     ],
 )
 def test_a_target_that_nvcc_refuses(machine, nvcc, flags, cause, fix):
     report = check(machine, "Makefile", f"all:\n\tnvcc {flags} a.cu\n", nvcc)
     summary, fixes = only_finding(report, "nvcc-arch-unsupported")
     assert summary == f"Makefile:2: {flags} cannot be built: nvcc {nvcc} {cause}"
-    assert len(fixes) == 1 and fixes[0].endswith(fix)
+    assert len(fixes) == 1 and fix in fixes[0]
 
 
 def test_dropped_entries_of_a_list_go_in_one_edit(machine):
@@ -51,7 +56,7 @@ def test_an_installed_toolkit_that_would_do_is_offered(machine):
     older = toolkit(machine.folder, "12.9")
     machine.gpus("V100").toolkit("12.9").symlink("/usr/local/cuda-12.9", older)
     (finding,) = about_the_file(check(machine, "Makefile", "all:\n\tnvcc -arch=sm_70\n"))
-    assert finding["fix"][0]["command"] == f'export PATH={older}/bin:"$PATH"'
+    assert finding["fix"][0]["command"] == f"export CUDA_HOME={older} PATH={older}/bin:$PATH"
 
 
 @pytest.mark.parametrize(
@@ -131,7 +136,28 @@ def test_a_use_under_an_if_is_only_a_note(machine):
 
 def test_a_source_for_a_gpu_that_nvcc_has_dropped(machine):
     report = check(machine.gpus("GTX 1080").toolkit("12.9"), "a.cu", SOURCE % "")
-    assert only_finding(report, "nvcc-arch-unsupported")[1] == ["build with CUDA 12.9 or earlier"]
+    (fix,) = only_finding(report, "nvcc-arch-unsupported")[1]
+    assert fix.startswith("use CUDA 12.9 or earlier")
+
+
+@pytest.mark.parametrize("arch", ["sm_61", "sm_75"])
+def test_a_gpu_that_the_toolkit_has_dropped_is_one_finding(machine, arch):
+    with_gcc(machine).gpus("GTX 1080")
+    (finding,) = check(machine, "Makefile", f"all:\n\tnvcc -arch={arch} a.cu\n")["findings"]
+    assert finding["severity"] == "error" and "'cuda-toolkit>=12.1,<12.10'" in finding["fix"][-1]["command"]
+    report = machine.check()
+    assert report.finding_ids == ["nvcc-arch-unsupported"]
+    assert report.check("gpu-0/native")["blocked_by"] == "nvcc-arch-unsupported"
+
+
+def test_a_missing_host_compiler_matters_once_there_is_something_to_build(machine):
+    finding = check(machine, "a.cu", SOURCE % "").finding("host-compiler-missing")
+    assert (finding["severity"], finding["fix"][0]["command"]) == ("warning", "sudo apt install g++")
+    assert machine.check().finding_ids == []
+    assert check(machine, "Dockerfile", "RUN nvcc -arch=sm_90 a.cu\n").finding_ids == []
+    assert check(with_gcc(machine), "a.cu", SOURCE % "").finding_ids == []
+    finding = machine.env(NVCC_CCBIN="g++-99").check().finding("host-compiler-missing")
+    assert finding["fix"][0]["command"] == "unset NVCC_CCBIN"
 
 
 def test_no_removed_name_is_in_the_real_headers():

@@ -78,6 +78,13 @@ def test_the_jit_variables(machine, variable, images, ids):
     assert inspect(machine.env(**{variable: "1"}), program(images)).finding_ids == ids
 
 
+@pytest.mark.parametrize(("verb", "images"), [("FORCE", "sm_90"), ("DISABLE", "sm_80 compute_80@9.0")])
+def test_the_general_jit_variables_count_unless_those_for_ptx_are_set(machine, verb, images):
+    (finding,) = inspect(machine.env(**{f"CUDA_{verb}_JIT": "1"}), program(images))["findings"]
+    assert finding["fix"][0]["command"] == f"unset CUDA_{verb}_JIT"
+    assert inspect(machine.env(**{f"CUDA_{verb}_PTX_JIT": "0"}), program(images)).finding_ids == []
+
+
 def test_a_large_library_is_judged_by_its_widest_units(machine):
     content = library(*[WIDE] * 5, *["sm_90a"] * 30, "sm_70")
     report = inspect(machine, content, "--gpu", "a100")

@@ -79,7 +79,9 @@ def test_an_update_keeps_the_module_that_drives_pascal(machine):
 
 def test_pascal_is_never_sent_to_cuda_13(machine):
     finding = machine.gpus("GTX 1080").driver("535.104.05").check().finding("driver-too-old")
-    assert [fix["text"] for fix in finding["fix"]] == ["use a CUDA 12 toolkit"]
+    assert finding["fix"][0]["text"].startswith("use CUDA 12.2 or earlier")
+    assert "'cuda-toolkit>=12.1,<12.3'" in finding["fix"][0]["command"]
+    assert "driver" not in hosts.advice(finding)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +93,8 @@ def test_a_compiler_that_does_not_know_the_gpu(machine, gpu, release, advice, pl
     report = machine.gpus(gpu, gpu).toolkit(release, place=place).check()
     finding = report.finding("nvrtc-arch-unsupported")
     assert (report.exit_status, finding["severity"]) == (0, severity)
-    assert advice in finding["fix"][0]["text"]
+    assert advice in finding["fix"][0]["text"] and "cuda-toolkit>=" in finding["fix"][0]["command"]
+    assert ("off LD_LIBRARY_PATH" in hosts.advice(finding)) == (place == "library_path")
     assert "ptx" in report.verified_probes(1)
     assert report.check("gpu-1/native")["blocked_by"] == "nvrtc-arch-unsupported"
 

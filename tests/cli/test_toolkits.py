@@ -115,7 +115,7 @@ def test_nvcc_does_not_know_the_gpu(machine, disk, model, selected, other, words
     machine.gpus(model, model).toolkit("12.9")
     finding = disk.check(disk.toolkit(selected)).finding("nvcc-arch-unsupported")
     assert words in finding["summary"]
-    assert (verdict(finding), commands(finding)) == (("warning", "user"), [])
+    assert verdict(finding) == ("warning", "user") and commands(finding)[0].startswith("conda create")
     better = disk.toolkit(other)
     report = disk.check(disk.folder / f"cuda-{selected}")
     assert str(better) in commands(report.finding("nvcc-arch-unsupported"))[0]

@@ -71,7 +71,9 @@ DEFINE_RECORD(broken_link, BROKEN_LINK_FIELDS)
     FIELD(RECORD(python), python, PLAIN, "Python environments") \
     FIELD(TEXTS, unreadable, PLAIN, \
           "The first files in folders and packages that could not be read, and why") \
-    FIELD(BOOL, jit_forced, PLAIN, "Whether CUDA_FORCE_PTX_JIT makes the driver ignore machine code") \
-    FIELD(BOOL, jit_disabled, PLAIN, "Whether CUDA_DISABLE_PTX_JIT makes it ignore PTX") \
+    FIELD(BOOL, jit_forced, PLAIN, "Whether a variable makes the driver ignore machine code") \
+    FIELD(TEXT, jit_forced_by, PLAIN, "Which: CUDA_FORCE_PTX_JIT or CUDA_FORCE_JIT") \
+    FIELD(BOOL, jit_disabled, PLAIN, "Whether a variable makes it ignore PTX") \
+    FIELD(TEXT, jit_disabled_by, PLAIN, "Which: CUDA_DISABLE_PTX_JIT or CUDA_DISABLE_JIT") \
     FIELD(TEXT, refusal, PLAIN, "Why a path that was named could not be inspected")
 DEFINE_RECORD(programs, PROGRAMS_FIELDS)

@@ -27,6 +27,7 @@ struct catalogue_entry {
     const char *command; // tells it from its look-alikes, and changes nothing
     const char *sign;    // what that command shows when this is the cause
     const char *fix;
+    bool spares_program; // even where it names a file or a call, the program is sound
 };
 
 // In order of area. Ends with a row that has no id.

@@ -1,7 +1,7 @@
 // CUDA releases. A version is CUDA's own number: 12090 for 12.9.
 #pragma once
 
-#include "cudadoctor/base/text.h"
+#include "cudadoctor/knowledge/targets.h"
 
 struct release {
     int version;
@@ -35,6 +35,10 @@ bool driver_is_too_old(int64_t driver_version, int64_t runtime_version);
 // The first and the last toolkit that build for an architecture. 0 if unknown, or if none has dropped it.
 int first_toolkit_for(int64_t architecture);
 int last_toolkit_for(int64_t architecture);
+// The first that also knows the target's suffix.
+int first_toolkit_for_target(struct target target);
+// What nvcc builds for when it is given no target, or 0 for a release that the table does not know.
+int default_architecture_of(int64_t version);
 // The last driver branch that supports an architecture, or 0 if none has dropped it.
 int last_driver_branch_for(int64_t architecture);
 // Every architecture that some toolkit builds for, oldest first; 0 past the last.

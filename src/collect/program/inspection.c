@@ -4,10 +4,22 @@
 #include "links.h"
 #include "package.h"
 
+// The general variable counts only where the one for PTX is not set.
+static void note_jit_switch(const char *for_ptx, const char *general, struct bool_fact *is_on,
+                            struct text_fact *by)
+{
+    const char *name = getenv(for_ptx) ? for_ptx : general;
+    set_fact(*is_on, text_equal(getenv(name), "1"));
+    if (is_on->value)
+        set_text(*by, name);
+}
+
 struct inspection begin_inspection(struct arena *arena, struct facts *facts, const char *root)
 {
-    set_fact(facts->programs.jit_forced, text_equal(getenv("CUDA_FORCE_PTX_JIT"), "1"));
-    set_fact(facts->programs.jit_disabled, text_equal(getenv("CUDA_DISABLE_PTX_JIT"), "1"));
+    struct programs *programs = &facts->programs;
+    note_jit_switch("CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT", &programs->jit_forced, &programs->jit_forced_by);
+    note_jit_switch("CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT", &programs->jit_disabled,
+                    &programs->jit_disabled_by);
     return (struct inspection){arena, facts, loader_open(arena, root)};
 }
 

@@ -28,12 +28,14 @@ const char *build_check_id(struct arena *arena, const struct build_file *file);
 
 // Makes the finding one about this file.
 struct finding *about_file(struct judge *judge, const struct build_file *file, struct finding *finding);
+// Whether the file has an error of this id so far; with NULL, of any.
+bool has_error(const struct judge *judge, const struct build_file *file, const char *id);
 // The edit that makes the setting build for the devices: in place of `flag`, or beside the others if NULL.
 void advise_edit(struct judge *judge, struct finding *finding, const struct build_file *file,
                  const struct build_setting *setting, const struct build_flag *flag);
-// Another toolkit for the architecture, one that is installed if possible.
-void advise_toolkit(struct judge *judge, struct finding *finding, struct target target);
 
+void judge_nvcc_on_path(struct judge *judge);
+void judge_host_compiler(struct judge *judge);
 void judge_removed_api(struct judge *judge);
 void judge_source_targets(struct judge *judge, const struct build_file *file);
 void add_build_file_checks(struct judge *judge);

@@ -1,9 +1,7 @@
 // The fixes for a build file: which line to change, and to what.
 #include <inttypes.h>
 
-#include "../advice.h"
 #include "build_rules.h"
-#include "cudadoctor/knowledge/releases.h"
 
 struct finding *about_file(struct judge *judge, const struct build_file *file, struct finding *finding)
 {
@@ -11,6 +9,15 @@ struct finding *about_file(struct judge *judge, const struct build_file *file, s
     finding->subject = text_or(file->path, "a build file");
     finding->check = build_check_id(judge->arena, file);
     return finding;
+}
+
+bool has_error(const struct judge *judge, const struct build_file *file, const char *id)
+{
+    for_each (finding, judge->diagnosis->findings)
+        if (finding->severity == SEVERITY_ERROR && text_equal(finding->subject, file->path.value) &&
+            (!id || text_equal(finding->id, id)))
+            return true;
+    return false;
 }
 
 // The devices' targets, spelled for this setting. NULL if there is no device.
@@ -95,24 +102,4 @@ void advise_edit(struct judge *judge, struct finding *finding, const struct buil
         add_fix(judge, finding, NULL, "%s%s", lead, edit);
     else
         add_fix(judge, finding, NULL, "%sat %s, %s", lead, flag_place(arena, file, anchor), edit);
-}
-
-void advise_toolkit(struct judge *judge, struct finding *finding, struct target target)
-{
-    struct arena *arena = judge->arena;
-    const char *lead = finding->fixes.count ? "and " : "";
-    for_each (toolkit, judge->facts->toolkits.installed) {
-        struct nvcc nvcc = {toolkit->version.value, toolkit->nvcc_path.value};
-        if (!nvcc.path || nvcc.version <= 0 || nvcc_refusal(nvcc, target))
-            continue;
-        const char *folder = shell_quote(arena, path_folder(arena, nvcc.path));
-        add_fix(judge, finding, text_format(arena, "export PATH=%s:\"$PATH\"", folder),
-                "%sbuild with CUDA %s, which is installed", lead, cuda_version_text(arena, nvcc.version));
-        return;
-    }
-    const char *toolkits = target.suffix == 'f' ? "CUDA 12.9 or later"
-                           : target.suffix && target.architecture == 90
-                               ? "CUDA 12.0 or later"
-                               : toolkits_for(arena, target.architecture);
-    add_fix(judge, finding, NULL, "%sbuild with %s", lead, toolkits);
 }

@@ -132,16 +132,6 @@ static const char *misfit_of(struct arena *arena, const struct build_setting *se
                                 : "this nvcc has dropped that GPU";
 }
 
-// With an id of NULL, any error counts.
-static bool has_error(const struct judge *judge, const struct build_file *file, const char *id)
-{
-    for_each (finding, judge->diagnosis->findings)
-        if (finding->severity == SEVERITY_ERROR && text_equal(finding->subject, file->path.value) &&
-            (!id || text_equal(finding->id, id)))
-            return true;
-    return false;
-}
-
 static void report_mismatch(struct judge *judge, const struct build_file *file,
                             const struct build_setting *setting, const struct device *device)
 {
@@ -254,7 +244,7 @@ static void driver_too_old(struct judge *judge)
         add_evidence(judge, finding, "%s is from CUDA %s, and the driver is for CUDA %s", nvcc.path,
                      cuda_version_text(arena, nvcc.version), cuda_version_text(arena, driver));
         finding->meaning = "it builds, but the program's first CUDA call fails with error 35";
-        add_fix(judge, finding, NULL, "build with CUDA %s", cuda_version_text(arena, driver));
+        advise_toolkit_for_driver(judge, finding);
         advise_newer_driver(judge, finding, cuda_major(nvcc.version) * 1000);
     }
 }
@@ -266,6 +256,8 @@ static const struct rule rules[] = {
     {"arch-mismatch", arch_mismatch},
     {"ptx-too-new", ptx_too_new},
     {"driver-too-old", driver_too_old},
+    {"nvcc-arch-unsupported", judge_nvcc_on_path, FOR_EACH_DEVICE, "toolkit"},
+    {"host-compiler-missing", judge_host_compiler, FOR_MACHINE, "toolkit"},
 };
 
 const struct layer build_file_layer = LAYER(rules, add_build_file_checks);

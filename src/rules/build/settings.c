@@ -5,37 +5,7 @@
 #include "build_rules.h"
 #include "cudadoctor/knowledge/releases.h"
 
-enum { LONGEST_SETTING = 90, FIRST_WITH_A = 12000, FIRST_WITH_F = 12090 };
-
-struct nvcc nvcc_for(const struct facts *facts, const struct build_file *file, enum target_syntax syntax)
-{
-    const struct toolkits *toolkits = &facts->toolkits;
-    const struct toolkit *home = toolkit_selected_by(toolkits, "CUDA_HOME");
-    if (is_unknown(file->compiler) && syntax == SYNTAX_TORCH && home)
-        return (struct nvcc){home->version.value, text_or(home->nvcc_path, "CUDA_HOME's nvcc")};
-    if (is_unknown(file->compiler) || text_equal(file->compiler.value, toolkits->nvcc_path.value))
-        return (struct nvcc){toolkits->nvcc_version.value, text_or(toolkits->nvcc_path, "nvcc")};
-    for_each (toolkit, toolkits->installed)
-        if (text_equal(toolkit->nvcc_path.value, file->compiler.value))
-            return (struct nvcc){toolkit->version.value, file->compiler.value};
-    return (struct nvcc){0};
-}
-
-const char *nvcc_refusal(struct nvcc nvcc, struct target target)
-{
-    int first = first_toolkit_for(target.architecture);
-    int last = last_toolkit_for(target.architecture);
-    if (nvcc.version <= 0)
-        return NULL;
-    if (last && nvcc.version > last)
-        return "no longer builds for";
-    bool has_no_such_suffix = target.suffix && target.architecture < (target.suffix == 'a' ? 90 : 100);
-    // A release that is newer than the tables may know targets that they do not.
-    if (has_no_such_suffix || (!first && find_release(nvcc.version)))
-        return "does not know";
-    int first_with_suffix = target.suffix == 'f' ? FIRST_WITH_F : target.suffix ? FIRST_WITH_A : 0;
-    return nvcc.version < first || nvcc.version < first_with_suffix ? "is too old to build for" : NULL;
-}
+enum { LONGEST_SETTING = 90 };
 
 bool setting_is_conditional(const struct build_setting *setting)
 {

@@ -11,60 +11,6 @@ static const char *release_of(const struct judge *judge, const struct toolkit *t
                                       : "of an unknown release";
 }
 
-static const char *select_command(struct arena *arena, const struct toolkit *toolkit)
-{
-    const char *folder = shell_quote(arena, text_or(toolkit->path, ""));
-    return text_format(arena, "export CUDA_HOME=%s PATH=%s/bin:$PATH", folder, folder);
-}
-
-// True too for an architecture that is newer than the table.
-static bool builds_for(int64_t version, int64_t architecture)
-{
-    int last = last_toolkit_for(architecture);
-    return version >= first_toolkit_for(architecture) && (!last || version <= last);
-}
-
-// The newest toolkit with a compiler that suits the device and the driver, or NULL.
-static const struct toolkit *toolkit_for_device(const struct judge *judge)
-{
-    const struct toolkit *best = NULL;
-    for_each (toolkit, judge->facts->toolkits.installed) {
-        bool suits =
-            is_known(toolkit->nvcc_path) && is_known(toolkit->version) &&
-            builds_for(toolkit->version.value, judge->device->compute_capability.value) &&
-            cuda_major(toolkit->version.value) <= cuda_major(judge->facts->driver.library.cuda_version.value);
-        if (suits && (!best || toolkit->version.value > best->version.value))
-            best = toolkit;
-    }
-    return best;
-}
-
-static void nvcc_arch_unsupported(struct judge *judge)
-{
-    const struct toolkits *toolkits = &judge->facts->toolkits;
-    int64_t architecture = judge->device->compute_capability.value;
-    int64_t version = toolkits->nvcc_version.value;
-    if (!is_known(toolkits->nvcc_version) || !architecture || builds_for(version, architecture))
-        return;
-    bool is_too_old = version < first_toolkit_for(architecture);
-    struct finding *finding = add_finding(judge, SEVERITY_WARNING, ACTION_USER, "nvcc %s %s %s",
-                                          cuda_version_text(judge->arena, version),
-                                          is_too_old ? "is too old to build for" : "no longer builds for",
-                                          device_title(judge->arena, judge->device));
-    finding->covers_twins = true;
-    add_evidence(judge, finding, "the first nvcc on PATH is %s", text_or(toolkits->nvcc_path, "unknown"));
-    finding->meaning =
-        text_format(judge->arena, "-arch=%s fails with \"Unsupported gpu architecture\"; %s",
-                    architecture_name(judge->arena, architecture),
-                    is_too_old ? "its programs run here only from PTX" : "nothing that it builds runs here");
-    const struct toolkit *better = toolkit_for_device(judge);
-    if (better)
-        add_fix(judge, finding, select_command(judge->arena, better),
-                "use CUDA %s, which is already installed", release_of(judge, better));
-    else
-        add_fix(judge, finding, NULL, "install %s", toolkits_for(judge->arena, architecture));
-}
-
 static const struct toolkit *toolkit_with_compiler(const struct toolkits *toolkits)
 {
     for_each (toolkit, toolkits->installed)
@@ -103,7 +49,7 @@ static void report_disagreement(struct judge *judge, const struct toolkit *first
                          text_enumerate(judge->arena, as_strings(toolkit->selected_by)),
                          release_of(judge, toolkit), text_or(toolkit->path, "an unknown folder"));
     finding->meaning = "a build can take its compiler from one, and its headers and libraries from another";
-    const char *command = select_command(judge->arena, first);
+    const char *command = select_toolkit_command(judge->arena, first);
     add_fix(judge, finding,
             toolkit_selected_by(toolkits, "CUDA_PATH")
                 ? text_format(judge->arena, "unset CUDA_PATH; %s", command)
@@ -224,7 +170,6 @@ static void add_checks(struct judge *judge)
 
 static const struct rule rules[] = {
     {"toolkit-mismatch", toolkit_mismatch, FOR_MACHINE, "toolkit"},
-    {"nvcc-arch-unsupported", nvcc_arch_unsupported, FOR_EACH_DEVICE, "toolkit"},
     {"host-compiler-unsupported", host_compiler_unsupported, FOR_MACHINE, "toolkit"},
 };
 

@@ -171,7 +171,9 @@ static void explain_variable(struct judge *judge, const struct trouble *trouble)
     if (fold_into_variable(judge, trouble))
         return;
     bool is_forced = trouble->verdict.obstacle == OBSTACLE_JIT_FORCED;
-    const char *variable = is_forced ? "CUDA_FORCE_PTX_JIT" : "CUDA_DISABLE_PTX_JIT";
+    const struct programs *programs = &judge->facts->programs;
+    const char *variable = is_forced ? text_or(programs->jit_forced_by, "CUDA_FORCE_PTX_JIT")
+                                     : text_or(programs->jit_disabled_by, "CUDA_DISABLE_PTX_JIT");
     struct finding *finding = add_trouble(judge, trouble,
                                           text_format(judge->arena, "%s cannot run on %s while %s is set",
                                                       trouble->subject->label, trouble->gpu, variable));
@@ -179,7 +181,8 @@ static void explain_variable(struct judge *judge, const struct trouble *trouble)
     finding->meaning = is_forced
                            ? "the driver ignores its machine code, and every launch fails with error 209"
                            : "the driver will not compile its PTX, and every launch fails with error 223";
-    add_fix(judge, finding, text_format(judge->arena, "unset %s", variable), "take the variable away");
+    add_fix(judge, finding, text_format(judge->arena, "unset %s", shell_quote(judge->arena, variable)),
+            "take the variable away");
 }
 
 static void explain_runtime(struct judge *judge, const struct trouble *trouble)

@@ -1,0 +1,109 @@
+// Which nvcc would build a file, and whether it can.
+#include "../advice.h"
+#include "../machine/remedies.h"
+#include "build_rules.h"
+#include "cudadoctor/knowledge/releases.h"
+
+struct nvcc nvcc_for(const struct facts *facts, const struct build_file *file, enum target_syntax syntax)
+{
+    const struct toolkits *toolkits = &facts->toolkits;
+    const struct toolkit *home = toolkit_selected_by(toolkits, "CUDA_HOME");
+    if (is_unknown(file->compiler) && syntax == SYNTAX_TORCH && home)
+        return (struct nvcc){home->version.value, text_or(home->nvcc_path, "CUDA_HOME's nvcc")};
+    if (is_unknown(file->compiler) || text_equal(file->compiler.value, toolkits->nvcc_path.value))
+        return (struct nvcc){toolkits->nvcc_version.value, text_or(toolkits->nvcc_path, "nvcc")};
+    for_each (toolkit, toolkits->installed)
+        if (text_equal(toolkit->nvcc_path.value, file->compiler.value))
+            return (struct nvcc){toolkit->version.value, file->compiler.value};
+    return (struct nvcc){0};
+}
+
+const char *nvcc_refusal(struct nvcc nvcc, struct target target)
+{
+    int first = first_toolkit_for(target.architecture);
+    int last = last_toolkit_for(target.architecture);
+    if (nvcc.version <= 0)
+        return NULL;
+    if (last && nvcc.version > last)
+        return "no longer builds for";
+    bool has_no_such_suffix = target.suffix && target.architecture < (target.suffix == 'a' ? 90 : 100);
+    // A release that is newer than the tables may know targets that they do not.
+    if (has_no_such_suffix || (!first && find_release(nvcc.version)))
+        return "does not know";
+    return nvcc.version < first_toolkit_for_target(target) ? "is too old to build for" : NULL;
+}
+
+static bool uses_nvcc_on_path(const struct facts *facts, const struct build_file *file)
+{
+    return text_equal(nvcc_for(facts, file, SYNTAX_NVCC).path, facts->toolkits.nvcc_path.value);
+}
+
+// An architecture that is newer than the table may well be known to nvcc.
+bool nvcc_lacks_device(const struct facts *facts, const struct device *device)
+{
+    struct target own = {(int)device->compute_capability.value};
+    return first_toolkit_for(own.architecture) &&
+           nvcc_refusal((struct nvcc){facts->toolkits.nvcc_version.value}, own);
+}
+
+// The error about a file that this nvcc cannot build for the GPU already has the cause and the fix.
+static bool a_file_says_so(const struct judge *judge)
+{
+    for_each (file, judge->facts->build_files)
+        if (uses_nvcc_on_path(judge->facts, file) &&
+            (has_error(judge, file, "nvcc-arch-unsupported") || has_error(judge, file, "arch-mismatch")))
+            return true;
+    return false;
+}
+
+void judge_nvcc_on_path(struct judge *judge)
+{
+    const struct toolkits *toolkits = &judge->facts->toolkits;
+    int architecture = (int)judge->device->compute_capability.value;
+    int64_t version = toolkits->nvcc_version.value;
+    if (!nvcc_lacks_device(judge->facts, judge->device) || a_file_says_so(judge))
+        return;
+    bool is_too_old = version < first_toolkit_for(architecture);
+    struct finding *finding = add_finding(judge, SEVERITY_WARNING, ACTION_USER, "nvcc %s %s %s",
+                                          cuda_version_text(judge->arena, version),
+                                          is_too_old ? "is too old to build for" : "no longer builds for",
+                                          device_title(judge->arena, judge->device));
+    finding->covers_twins = true;
+    add_evidence(judge, finding, "the first nvcc on PATH is %s", text_or(toolkits->nvcc_path, "unknown"));
+    if (fact_is(judge->facts->nvrtc.library.cuda_version, version)) {
+        finding->breaks = CAN_NVRTC;
+        add_evidence(judge, finding, "NVRTC is of the same release, so the probes come from embedded PTX");
+    }
+    finding->meaning =
+        text_format(judge->arena, "-arch=%s fails with \"Unsupported gpu architecture\"; %s",
+                    architecture_name(judge->arena, architecture),
+                    is_too_old ? "its programs run here only from PTX" : "nothing that it builds runs here");
+    advise_toolkit(judge, finding, (struct target){architecture});
+}
+
+// Many machines have an nvcc and build nothing, so this waits for a sign that someone means to.
+void judge_host_compiler(struct judge *judge)
+{
+    static const struct package_names compiler_packages = {
+        .apt = "g++", .dnf = "gcc-c++", .zypper = "gcc-c++", .pacman = "gcc"};
+    const struct host_compiler *compiler = &judge->facts->toolkits.host_compiler;
+    const char *selector = text_or(compiler->selected_by, "PATH");
+    bool was_chosen = !text_equal(selector, "PATH");
+    bool is_needed = was_chosen;
+    for_each (file, judge->facts->build_files)
+        is_needed |= uses_nvcc_on_path(judge->facts, file);
+    if (!is_absent(compiler->path) || !is_needed)
+        return;
+    struct finding *finding = add_finding(judge, SEVERITY_WARNING, was_chosen ? ACTION_USER : ACTION_ADMIN,
+                                          "nvcc has no C++ compiler for the host's code");
+    finding->meaning =
+        "every build fails, unless it names a compiler with -ccbin; prebuilt programs are not affected";
+    if (was_chosen) {
+        add_evidence(judge, finding, "%s names one that does not exist", selector);
+        add_fix(judge, finding, text_format(judge->arena, "unset %s", shell_quote(judge->arena, selector)),
+                "correct the variable, or take it away");
+    } else {
+        add_evidence(judge, finding, "there is no gcc beside nvcc or on PATH");
+        add_fix(judge, finding, install_command(judge, compiler_packages), "install g++");
+    }
+}
