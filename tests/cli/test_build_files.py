@@ -325,3 +325,12 @@ def test_a_project_is_judged_by_its_makefile_until_it_is_built(machine, command)
 def test_a_project_without_gpu_targets_has_no_gpu_code(machine):
     write(machine.folder / "lab/Makefile", "all:\n\tcc add.c\n")
     assert machine.report("inspect", "lab").finding_ids == ["no-gpu-code"]
+
+
+@pytest.mark.parametrize("source", ["lab/add.cu", "lab/src/add.cu"])
+def test_a_folder_of_sources_is_told_how_to_build_them(machine, source):
+    write(machine.folder / source, "int main() {}")
+    report = machine.report("inspect", "lab")
+    assert report.check(f"build:{source}")["detail"].endswith(f"nvcc -arch=sm_90 {source} -o add")
+    write(machine.folder / "lab/Dockerfile", "RUN nvcc -arch=sm_120 add.cu\n")
+    assert machine.report("inspect", "lab").finding_ids == ["arch-mismatch"]

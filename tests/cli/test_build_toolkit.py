@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import REPOSITORY, wheels
+from harness import REPOSITORY, builds, wheels
 from harness.environments import toolkit, write
 
 
@@ -189,3 +189,87 @@ def test_what_does_not_build_is_not_said_to_build(machine):
 def test_a_source_in_capitals_is_no_header(machine):
     detail = check(machine, "ADD.CU", "int main() {}").check("build:ADD.CU")["detail"]
     assert detail.endswith("nvcc -arch=sm_90 -x cu ADD.CU -o ADD")
+
+
+PLAIN_BUILDS = [
+    ("Makefile", "NVCC = nvcc\nadd: add.cu\n\t$(NVCC) -O2 -o $@ $<\n", "at Makefile:3, add -arch=sm_90 to"),
+    ("build.sh", "nvcc --version\nnvcc add.cu -o add\n", "at build.sh:2, add -arch=sm_90 to"),
+    (
+        "CMakeLists.txt",
+        "project(a CUDA)\nadd_executable(add add.cu)\n",
+        "at CMakeLists.txt:2, put set(CMAKE_CUDA_ARCHITECTURES 90) before",
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "content", "fix"), PLAIN_BUILDS)
+def test_a_build_without_a_target_gets_nvccs_default(machine, name, content, fix):
+    assert check(machine, name, content).check(f"build:{name}")["detail"] == "runs after JIT on GPU 0"
+    report = check(machine.driver("535.104.05").toolkit("12.9"), name, content, "12.9")
+    assert only_finding(report, "ptx-too-new")[1][0].startswith(fix)
+    report = inspect(machine, name, content, "GTX 1080")
+    assert report.finding_ids == ["arch-mismatch"]
+    assert "compute_75, the default of nvcc 13.0" in report["findings"][0]["evidence"][0]
+
+
+@pytest.mark.parametrize("release", ["12.9", "13.0", "13.2"])
+def test_the_default_is_the_real_nvccs(machine, release):
+    program = builds.make(builds.Build("plain", release, ["add.cu"], "jit"), machine.folder)
+    (built,) = machine.report("inspect", program)["facts"]["programs"]["binaries"][0]["groups"]
+    (default,) = re.findall(r"sm_\d+", built)
+    report = check(machine.gpus("K80"), "build.sh", "nvcc add.cu\n", release)
+    assert f"machine code for {default}, " in report.finding("arch-mismatch")["evidence"][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "variables"),
+    [
+        ("Makefile", "include arch.mk\nall:\n\tnvcc a.cu\n", {}),
+        ("Makefile", "all:\n\tnvcc $(NVCCFLAGS) a.cu\n", {}),
+        ("Makefile", "SPARE = -arch=sm_61\nall:\n\tnvcc a.cu\n", {}),
+        ("Makefile", "all:\n\tnvcc a.o -o a\n", {}),
+        ("build.sh", "nvcc a.cu\n", {"NVCC_APPEND_FLAGS": "-arch=sm_61"}),
+        ("build.sh", "module load cuda\nnvcc a.cu\n", {}),
+        ("CMakeLists.txt", "add_executable(a a.cu)\n", {}),
+        ("CMakeLists.txt", "project(a CUDA)\ninclude(Gpus)\nadd_executable(a a.cu)\n", {}),
+    ],
+)
+def test_the_default_is_not_assumed_where_a_target_may_come_from_elsewhere(machine, name, content, variables):
+    report = inspect(machine.env(**variables), name, content, "GTX 1080")
+    assert report.exit_status == 0 and report.check(f"build:{name}")["status"] in ("skip", "warn")
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "\nFROM nvidia/cuda:11.8.0-devel-ubuntu22.04\n",
+        "ARG V=11.8.0\nFROM --platform=linux/amd64 nvcr.io/nvidia/cuda:${V}-cudnn8-devel-ubi8 AS build\n",
+        "\nFROM pytorch/pytorch:2.1.0-cuda11.8-cudnn8-devel\n",
+    ],
+)
+def test_a_dockerfile_builds_with_the_toolkit_of_its_image(machine, start):
+    report = inspect(machine, "Dockerfile", start + "RUN nvcc -arch=sm_120 a.cu\n", "RTX 5090")
+    summary, fixes = only_finding(report, "nvcc-arch-unsupported")
+    assert summary.endswith("nvcc 11.8 is too old to build for sm_120")
+    assert fixes == ["at Dockerfile:2, start FROM an image of CUDA 12.8 or later"]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "FROM nvidia/cuda:11.8.0-runtime-ubuntu22.04\n",
+        "FROM nvidia/cuda:11.8.0-devel-ubuntu22.04\nFROM nvidia/cuda:12.8.0-devel-ubuntu22.04\n",
+        "FROM nvidia/cuda:11.8.0-devel-ubuntu22.04\nRUN conda install cuda-nvcc\n",
+    ],
+)
+def test_an_image_that_need_not_be_what_builds_is_not_blamed(machine, start):
+    assert (
+        inspect(machine, "Dockerfile", start + "RUN nvcc -arch=sm_120 a.cu\n", "RTX 5090").finding_ids == []
+    )
+
+
+def test_an_image_that_is_too_new_for_the_driver(machine):
+    machine.driver("535.104.05").toolkit("12.9")
+    (finding,) = about_the_file(check(machine, "Dockerfile", "FROM nvidia/cuda:13.0.1-devel-ubuntu24.04\n"))
+    assert (finding["id"], finding["severity"]) == ("driver-too-old", "warning")
+    assert finding["fix"][0]["text"] == "at Dockerfile:1, start FROM an image of CUDA 12.2 or earlier"

@@ -20,9 +20,10 @@ DEFINE_NAMES(build_file_kind, "makefile", "cmake", "cmake-cache", "compile-comma
 enum target_syntax { SYNTAX_NVCC, SYNTAX_CMAKE, SYNTAX_TORCH };
 DEFINE_NAMES(target_syntax, "nvcc", "cmake", "torch");
 
-// Words that stand for targets which only the machine that builds can tell.
-enum target_keyword { KEYWORD_NATIVE, KEYWORD_ALL, KEYWORD_ALL_MAJOR };
-DEFINE_NAMES(target_keyword, "native", "all", "all-major");
+// Words that stand for targets which only the machine that builds can tell. The last is no word,
+// but the lack of any.
+enum target_keyword { KEYWORD_NATIVE, KEYWORD_ALL, KEYWORD_ALL_MAJOR, KEYWORD_DEFAULT };
+DEFINE_NAMES(target_keyword, "native", "all", "all-major", "default");
 
 #define BUILD_FLAG_FIELDS(FIELD) \
     FIELD(INT, line, PLAIN, "The line to edit, which is where its value was written") \
@@ -30,7 +31,8 @@ DEFINE_NAMES(target_keyword, "native", "all", "all-major");
     FIELD(TEXT, text, PLAIN, "The flag or the entry of a list, with the file's variables filled in") \
     FIELD(TEXTS, targets, PLAIN, "The code that it makes: sm_ is machine code, compute_ is PTX") \
     FIELD(TEXTS, stages, PLAIN, "Targets that nvcc must know to get there, but keeps no code for") \
-    FIELD(ENUM(target_keyword), keyword, PLAIN, "A word in it that stands for targets") \
+    FIELD(ENUM(target_keyword), keyword, PLAIN, \
+          "A word in it that stands for targets; default if none is named") \
     FIELD(TEXT, unresolved, PLAIN, "A variable or command in it whose value the file does not give") \
     FIELD(TEXT, malformed, PLAIN, "Why the tool that reads it would refuse it") \
     FIELD(BOOL, conditional, PLAIN, "Whether it depends on a condition that the file does not decide")
@@ -54,6 +56,9 @@ DEFINE_RECORD(source_use, SOURCE_USE_FIELDS)
     FIELD(ENUM(build_file_kind), kind, PLAIN, "What sort of file it is") \
     FIELD(TEXT, compiler, PLAIN, \
           "The nvcc that it names by its full path; null if it brings a toolkit of its own") \
+    FIELD(TEXT, image, PLAIN, "The image that a Dockerfile builds in, if its name tells its toolkit") \
+    FIELD(INT, image_line, PLAIN, "The line that names that image") \
+    FIELD(CUDA_VERSION, image_version, PLAIN, "The release of that toolkit") \
     FIELD(RECORDS(build_setting), settings, PLAIN, "Each distinct choice of targets in it") \
     FIELD(BOOL, has_main, PLAIN, "Whether a source defines main") \
     FIELD(TEXTS, needed_flags, PLAIN, "The flags and libraries that a source's calls need") \

@@ -9,6 +9,7 @@ struct script {
     struct traced source;
     size_t at;
     bool has_target;
+    bool is_project; // and not a part of one, which inherits its settings
 };
 
 bool is_cmake_flags_name(struct traced name)
@@ -228,12 +229,28 @@ static void do_other(struct script *script, struct traced command, struct words 
         scan_reached(script->scope, arguments);
 }
 
+static void look_for_plain_build(struct script *script, struct traced command, struct words arguments)
+{
+    struct reader *reader = script->reader;
+    script->is_project |= is_word(command, "project");
+    reader->plain_build.in_doubt |=
+        is_word(command, "include") ||
+        (is_word(command, "find_package") && !is_word(word_at(arguments, 0), "CUDAToolkit"));
+    if (!script->is_project || !is_among(command, "add_executable add_library") ||
+        is_reached(script->scope) != ANSWER_YES)
+        return;
+    for_each (argument, arguments)
+        if (text_ends(plain(reader, *argument), ".cu"))
+            note_plain_build(reader, command);
+}
+
 static void run_command(struct script *script, struct traced command, struct words arguments)
 {
     struct traced verb = word_at(arguments, 0);
     bool edits = is_among(command, "list string");
     script->has_target |=
         is_among(command, "add_executable add_library") && is_reached(script->scope) == ANSWER_YES;
+    look_for_plain_build(script, command, arguments);
     if (follow_blocks(script, command, arguments) || is_among(command, "message option file") ||
         (edits && is_among(verb, "REMOVE_DUPLICATES SORT REVERSE LENGTH FIND JOIN GET")))
         return;

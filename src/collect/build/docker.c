@@ -1,5 +1,8 @@
+#include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
+#include "cudadoctor/knowledge/releases.h"
 #include "languages.h"
 #include "shell.h"
 
@@ -69,12 +72,45 @@ static void set_variables(struct scope *scope, struct traced arguments, bool is_
     }
 }
 
+// nvidia/cuda:12.4.1-devel-ubuntu22.04 and pytorch/pytorch:2.5.1-cuda12.4-cudnn9-devel; only those have nvcc.
+static int64_t toolkit_of_image(struct arena *arena, const char *image)
+{
+    const char *tag = strstr(image, "/cuda:") ? strstr(image, "/cuda:") : strstr(image, "-cuda");
+    if (!tag || !strstr(tag, "-devel"))
+        return 0;
+    tag += strcspn(tag, "0123456789");
+    int64_t version;
+    return cuda_version_parse(text_slice(arena, tag, strcspn(tag, "-")), &version) && find_release(version)
+               ? version
+               : 0;
+}
+
+// Settings are not kept by stage, so stages with different toolkits leave the release unknown.
+static void note_image(struct scope *scope, struct traced arguments)
+{
+    struct reader *reader = scope->reader;
+    struct build_file *file = reader->file;
+    struct words words = read_shell_words(&(struct shell){scope, arguments});
+    struct traced image = word_at(words, begins(word_at(words, 0), "--"));
+    const char *name = plain(reader, part(image, 0, LONGEST_FLAG));
+    int64_t version = toolkit_of_image(&reader->scratch.arena, name);
+    if (version && !is_known(file->image)) {
+        set_text(file->image, text_copy(reader->arena, name));
+        set_fact(file->image_line, abs(line_at(arguments, 0)));
+        set_fact(file->image_version, version);
+    } else if (version && version != file->image_version.value) {
+        file->image_version = (typeof(file->image_version)){0};
+    }
+}
+
 static void run_instruction(struct scope *scope, struct traced instruction)
 {
     size_t end = find_any(instruction, 0, BLANKS);
     const char *name = plain(scope->reader, part(instruction, 0, end));
     struct traced arguments = trimmed(rest(instruction, end));
-    if (!strcasecmp(name, "ARG") || !strcasecmp(name, "ENV")) {
+    if (!strcasecmp(name, "FROM")) {
+        note_image(scope, arguments);
+    } else if (!strcasecmp(name, "ARG") || !strcasecmp(name, "ENV")) {
         set_variables(scope, arguments, !strcasecmp(name, "ENV"));
     } else if (!strcasecmp(name, "RUN") || !strcasecmp(name, "CMD") || !strcasecmp(name, "ENTRYPOINT")) {
         if (!begins(arguments, "[\"") && !begins(arguments, "[ \"")) {
@@ -99,6 +135,10 @@ void read_dockerfile(struct scope *scope, struct traced source)
         run_instruction(scope, trimmed(built(&instruction)));
         end_statement(scope->reader);
     }
+    struct build_file *file = scope->reader->file;
+    // A command that brings in another toolkit, as conda may, leaves the image's in doubt.
+    if (is_absent(file->compiler))
+        file->image_version = (typeof(file->image_version)){0};
     // Whatever nvcc it names is the image's.
-    set_absent(scope->reader->file->compiler);
+    set_absent(file->compiler);
 }

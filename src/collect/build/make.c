@@ -199,6 +199,7 @@ void run_make_statement(struct makefile *make, struct traced source, size_t *at)
     line = without_comment(line);
     if (!line.length || follow_condition(make, line))
         return;
+    make->scope.reader->plain_build.in_doubt |= is_among(first_word(line), "include -include sinclude");
     bool exports = false;
     for (; is_among(first_word(line), "export override private"); line = after_first_word(line))
         exports |= begins(line, "export");

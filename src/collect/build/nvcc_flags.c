@@ -1,4 +1,6 @@
 // -arch, -code and -gencode, as nvcc reads them.
+#include <stdlib.h>
+
 #include "cudadoctor/knowledge/targets.h"
 #include "settings.h"
 
@@ -247,6 +249,36 @@ static bool is_nvcc(struct reader *reader, struct traced piece)
            text_equal(text, "${NVCC}");
 }
 
+// Whether the word may bring in flags that cannot be read here. make's own variables hold only file names.
+static bool may_hide_flags(struct reader *reader, struct traced piece)
+{
+    const char *text = plain(reader, piece);
+    bool is_file =
+        (text[0] == '$' && is_one_of(text[1], "@<^+*")) || holds(piece, "/") || text_ends(text, ".cu");
+    return begins(piece, "-optf") || begins(piece, "--options-file") ||
+           (has_unknown(part(piece, 0, 1)) && !is_file && !is_nvcc(reader, piece));
+}
+
+// A run of nvcc without a source only links, or asks for its version.
+static void scan_plain_command(struct reader *reader, struct words pieces)
+{
+    bool has_source = false;
+    bool in_doubt = false;
+    struct traced latest = word_at(pieces, 0);
+    for_each (piece, pieces) {
+        const char *text = plain(reader, *piece);
+        has_source |= text_ends(text, ".cu") || text_equal(text, "$<") || text_equal(text, "$^");
+        // The compiler and the flags are often variables, which were written above the command.
+        if (abs(line_at(*piece, 0)) > abs(line_at(latest, 0)))
+            latest = *piece;
+        in_doubt |= may_hide_flags(reader, *piece);
+    }
+    if (!has_source)
+        return;
+    note_plain_build(reader, latest);
+    reader->plain_build.in_doubt |= in_doubt;
+}
+
 void scan_command(struct reader *reader, struct words words)
 {
     struct command command = {reader, {.syntax = KNOWN(SYNTAX_NVCC)}};
@@ -271,5 +303,7 @@ void scan_command(struct reader *reader, struct words words)
     for_each (unknown, unknowns)
         if ((command.is_nvcc || command.setting.flags.count) && !reader->is_exhausted)
             add_flag(reader, &command.setting, *unknown, *unknown);
+    if (command.is_nvcc && !command.setting.flags.count)
+        scan_plain_command(reader, pieces);
     keep_setting(reader, &command.setting);
 }

@@ -230,7 +230,9 @@ static size_t count_flag_settings(const struct build_file *file)
 static void scan_unused_variables(struct scope *scope)
 {
     struct reader *reader = scope->reader;
-    bool compiles = count_flag_settings(reader->file) > 0;
+    bool compiles =
+        count_flag_settings(reader->file) > 0 || (reader->plain_build.line && !reader->plain_build.in_doubt &&
+                                                  reader->file->kind.value != BUILD_FILE_CMAKE);
     typeof(scope->variables) variables = scope->variables;
     typeof(scope->variables) holders = {0};
     for_each (variable, variables) {

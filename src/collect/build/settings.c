@@ -28,7 +28,7 @@ bool mentions_targets(struct traced text)
 
 bool parse_keyword(struct traced word, struct build_flag *flag)
 {
-    for (int keyword = 0; target_keyword_names[keyword]; keyword++)
+    for (int keyword = 0; keyword < KEYWORD_DEFAULT; keyword++)
         if (is_word(word, target_keyword_names[keyword]))
             set_fact(flag->keyword, keyword);
     return is_known(flag->keyword);
@@ -84,6 +84,41 @@ void keep_setting(struct reader *reader, const struct build_setting *setting)
     if (spend(reader, &reader->kept, 8 * copy.size))
         record_from_json(reader->arena, build_setting_type(), list_add(reader->arena, file->settings), copy,
                          "a setting", &(struct error){0});
+}
+
+void note_plain_build(struct reader *reader, struct traced word)
+{
+    if (reader->plain_build.line)
+        return;
+    reader->plain_build.line = abs(line_at(word, 0));
+    reader->plain_build.in_doubt |= is_conditional(word);
+}
+
+static bool environment_names_targets(enum target_syntax syntax)
+{
+    static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CUDAFLAGS"};
+    for (size_t i = 0; i < COUNT(variables); i++)
+        if (text_contains(getenv(variables[i]), "arch"))
+            return true;
+    return syntax == SYNTAX_CMAKE && getenv("CUDAARCHS");
+}
+
+void keep_default_setting(struct reader *reader)
+{
+    enum build_file_kind kind = reader->file->kind.value;
+    // A database keeps flags in files beside it, and --flags without a target is a mistake in the call.
+    if (!reader->plain_build.line || reader->file->settings.count || kind == BUILD_FILE_COMPILE_COMMANDS ||
+        kind == BUILD_FILE_FLAGS)
+        return;
+    enum target_syntax syntax = kind == BUILD_FILE_CMAKE ? SYNTAX_CMAKE : SYNTAX_NVCC;
+    struct build_setting setting = {.syntax = KNOWN(syntax)};
+    *list_add(&reader->scratch.arena, setting.flags) = (struct build_flag){
+        .line = KNOWN(reader->plain_build.line),
+        .text = KNOWN(syntax == SYNTAX_CMAKE ? "a build without CMAKE_CUDA_ARCHITECTURES"
+                                             : "a build without -arch"),
+        .keyword = KNOWN(KEYWORD_DEFAULT),
+        .conditional = KNOWN(reader->plain_build.in_doubt || environment_names_targets(syntax))};
+    keep_setting(reader, &setting);
 }
 
 void note_compiler(struct reader *reader, struct traced path)

@@ -67,6 +67,7 @@ static void run_command(struct scope *scope, struct words words)
     while (is_assignment(word_at(words, assignments)))
         assignments++;
     struct traced program = word_at(words, assignments);
+    scope->reader->plain_build.in_doubt |= is_among(program, "source .");
     if (changes_toolkit(words, program))
         set_absent(scope->reader->file->compiler);
     if (assignments == words.count || is_among(program, "export local declare readonly typeset")) {

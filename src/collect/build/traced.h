@@ -20,11 +20,18 @@ struct pocket {
     size_t bytes;
 };
 
+// The first place where a file compiles CUDA code and names no target.
+struct plain_build {
+    int line;      // 0 if there is none
+    bool in_doubt; // a target may come from somewhere that is not read
+};
+
 struct reader {
     struct arena *arena; // of the facts
     struct build_file *file;
     struct pocket kept;    // lasts as long as the file
     struct pocket scratch; // lasts as long as a statement
+    struct plain_build plain_build;
     size_t work;
     int depth;
     bool is_exhausted; // a limit was passed: nothing grows any more, and the file is refused

@@ -2,12 +2,11 @@
 #include <errno.h>
 #include <fts.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cudadoctor/build_files.h"
 #include "package.h"
 
-enum { DEEPEST_FOLDER = 64, FILES_BETWEEN_SIGNS_OF_LIFE = 256 };
+enum { DEEPEST_FOLDER = 64, FILES_BETWEEN_SIGNS_OF_LIFE = 256, MOST_PROJECT_FILES = 20 };
 
 struct walk {
     struct inspection *inspection;
@@ -101,25 +100,31 @@ static bool walk_tree(const struct walk *walk, struct error *error)
     return true;
 }
 
-// A project that is not built yet is judged by what make or cmake would read there. False if none names a
-// target.
-static bool read_project_files(struct inspection *inspection, const char *folder)
+// Adds those of the files that say something about GPU code. False if none does.
+static bool read_matching(struct inspection *inspection, const char *folder, const char *pattern)
 {
-    static const char *const names[] = {"GNUmakefile", "makefile", "Makefile", "CMakeLists.txt"};
     struct arena *arena = inspection->arena;
-    bool names_targets = false;
-    for (size_t i = 0; i < COUNT(names); i++) {
-        const char *path = path_join(arena, folder, names[i]);
+    struct strings paths = path_matches(arena, folder, pattern);
+    size_t kept = 0;
+    for (size_t i = 0; i < paths.count && kept < MOST_PROJECT_FILES; i++) {
         struct build_file_list found = {0};
         struct error error = {0};
-        if (access(path, F_OK) != 0 || !is_build_file(path))
+        if (!path_exists(paths.items[i]) || !is_build_file(paths.items[i]))
             continue;
-        if (!read_build_file(arena, path, &found, &error))
+        if (!read_build_file(arena, paths.items[i], &found, &error))
             note_unreadable(inspection, &error);
-        else if (found.items[0]->settings.count)
-            names_targets |= read_build_file(arena, path, &inspection->facts->build_files, &error);
+        else if (found.items[0]->settings.count || found.items[0]->kind.value == BUILD_FILE_SOURCE)
+            kept += read_build_file(arena, paths.items[i], &inspection->facts->build_files, &error);
     }
-    return names_targets;
+    return kept > 0;
+}
+
+// A project that is not built yet is judged by whatever would build it, and failing that by its sources.
+static bool read_project_files(struct inspection *inspection, const char *folder)
+{
+    return read_matching(inspection, folder, "{GNUmakefile,makefile,Makefile,CMakeLists.txt}") ||
+           read_matching(inspection, folder, "{Dockerfile,Containerfile,build.sh}") ||
+           read_matching(inspection, folder, "{,src/}*.cu");
 }
 
 bool inspect_folder(struct inspection *inspection, const char *path, struct error *error)

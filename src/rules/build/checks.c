@@ -27,7 +27,9 @@ static const char *doubt_text(struct arena *arena, const struct build_file *file
                 return text_format(arena, "%s has no value that can be read here", text);
             if (is_known(flag->malformed))
                 return text_format(arena, "%s names no target", text);
-            if (is_known(flag->keyword))
+            if (is_default(flag) && flag->conditional.value)
+                doubt = "it names no target, but may get one from another file or a variable";
+            else if (is_known(flag->keyword))
                 doubt = text_format(arena, "%s depends on the machine that builds it", text);
         }
     }
@@ -82,7 +84,7 @@ static void add_description_check(struct judge *judge, const struct build_file *
     if (!is_resolved)
         add_unfinished_check(judge, id, label, 0, text_format(arena, "unknown: %s", doubt_text(arena, file)));
     else if (file->settings.count == 1)
-        add_check(judge, id, label, "builds %s", setting_code_text(arena, file->settings.items[0]));
+        add_check(judge, id, label, "builds %s", built_code_text(judge, file, file->settings.items[0]));
     else
         add_check(judge, id, label, "makes %zu choices of targets", file->settings.count);
 }

@@ -7,6 +7,8 @@
 struct nvcc nvcc_for(const struct facts *facts, const struct build_file *file, enum target_syntax syntax)
 {
     const struct toolkits *toolkits = &facts->toolkits;
+    if (is_known(file->image_version))
+        return (struct nvcc){file->image_version.value, text_or(file->image, "its image")};
     const struct toolkit *home = toolkit_selected_by(toolkits, "CUDA_HOME");
     if (is_unknown(file->compiler) && syntax == SYNTAX_TORCH && home)
         return (struct nvcc){home->version.value, text_or(home->nvcc_path, "CUDA_HOME's nvcc")};

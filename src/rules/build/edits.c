@@ -1,7 +1,9 @@
 // The fixes for a build file: which line to change, and to what.
 #include <inttypes.h>
 
+#include "../advice.h"
 #include "build_rules.h"
+#include "cudadoctor/knowledge/releases.h"
 
 struct finding *about_file(struct judge *judge, const struct build_file *file, struct finding *finding)
 {
@@ -65,6 +67,10 @@ static const char *edit_text(struct judge *judge, const struct build_file *file,
     const char *old = flag ? text_or(flag->text, "it") : NULL;
     const char *wanted = wanted_entries(judge, setting, !is_alone || text_contains(old, "arch=compute_"));
     const char *list = setting->name.value ? text_format(arena, " in %s", setting->name.value) : "";
+    if (flag && is_default(flag) && wanted)
+        return setting->syntax.value == SYNTAX_CMAKE
+                   ? text_format(arena, "put set(CMAKE_CUDA_ARCHITECTURES %s) before that line", wanted)
+                   : text_format(arena, "add %s to nvcc's flags", wanted);
     if (flag && !is_alone && !is_known(flag->malformed) && others_suffice(judge, file, setting, flag))
         return text_format(arena, "remove %s%s", old, list);
     if (!flag)
@@ -102,4 +108,22 @@ void advise_edit(struct judge *judge, struct finding *finding, const struct buil
         add_fix(judge, finding, NULL, "%s%s", lead, edit);
     else
         add_fix(judge, finding, NULL, "%sat %s, %s", lead, flag_place(arena, file, anchor), edit);
+}
+
+void advise_other_nvcc(struct judge *judge, struct finding *finding, const struct build_file *file,
+                       const struct target *target)
+{
+    struct arena *arena = judge->arena;
+    if (!is_known(file->image_version)) {
+        if (target)
+            advise_toolkit(judge, finding, *target);
+        else
+            advise_toolkit_for_driver(judge, finding);
+        return;
+    }
+    const char *driver = cuda_version_text(arena, judge->facts->driver.library.cuda_version.value);
+    add_fix(judge, finding, NULL, "%sat %s:%" PRId64 ", start FROM an image of %s",
+            finding->fixes.count ? "and " : "", text_or(file->path, "the Dockerfile"), file->image_line.value,
+            target ? toolkits_for(arena, target->architecture)
+                   : text_format(arena, "CUDA %s or earlier", driver));
 }

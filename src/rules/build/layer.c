@@ -95,10 +95,10 @@ static void unbuildable_setting(struct judge *judge, const struct build_file *fi
         if (!nvcc_refusal(nvcc, own))
             continue;
         is_needed = true;
-        advise_toolkit(judge, finding, own);
+        advise_other_nvcc(judge, finding, file, &own);
     }
     if (!judge->facts->devices.count && first_toolkit_for(target.architecture))
-        advise_toolkit(judge, finding, target);
+        advise_other_nvcc(judge, finding, file, &target);
     if (!is_needed)
         advise_edit(judge, finding, file, &merged, &refused);
 }
@@ -142,8 +142,10 @@ static void report_mismatch(struct judge *judge, const struct build_file *file,
                    add_finding(judge, is_conditional ? SEVERITY_WARNING : SEVERITY_ERROR, ACTION_USER,
                                "%s%s cannot run on %s", place_prefix(arena, file, setting->flags.items[0]),
                                setting_text(arena, setting), device_title(arena, device)));
-    const char *misfit = misfit_of(arena, setting, device->compute_capability.value);
-    add_evidence(judge, finding, "it builds %s", setting_code_text(arena, setting));
+    struct nvcc nvcc = nvcc_for(judge->facts, file, setting->syntax.value);
+    struct build_setting filled = with_defaults(arena, nvcc, setting);
+    const char *misfit = misfit_of(arena, &filled, device->compute_capability.value);
+    add_evidence(judge, finding, "it builds %s", built_code_text(judge, file, setting));
     if (misfit)
         add_evidence(judge, finding, "%s", misfit);
     if (is_conditional) {
@@ -156,11 +158,11 @@ static void report_mismatch(struct judge *judge, const struct build_file *file,
     finding->meaning = text_format(
         arena, "%s every launch fails with error 209; unchecked, the program prints garbage",
         has_error(judge, file, "nvcc-arch-unsupported") ? "even once it builds," : "it builds, but");
-    if (!is_known(setting->flags.items[0]->keyword))
+    if (!is_known(filled.flags.items[0]->keyword))
         advise_edit(judge, finding, file, setting, NULL);
     struct target own = {(int)device->compute_capability.value};
-    if (nvcc_refusal(nvcc_for(judge->facts, file, setting->syntax.value), own))
-        advise_toolkit(judge, finding, own);
+    if (nvcc_refusal(nvcc, own))
+        advise_other_nvcc(judge, finding, file, &own);
 }
 
 static void mismatched_setting(struct judge *judge, const struct build_file *file,
@@ -192,6 +194,17 @@ static bool driver_knows_ptx_of(int64_t driver, int64_t toolkit)
     return driver <= 0 || toolkit <= driver || (knows && writes && writes->ptx_version <= knows->ptx_version);
 }
 
+// NVIDIA's images bring a newer libcuda, which stands in for the driver's on some GPUs.
+static void allow_for_compat(struct judge *judge, struct finding *finding, const struct build_file *file)
+{
+    if (!is_known(file->image_version))
+        return;
+    finding->severity = SEVERITY_WARNING;
+    finding->confidence = CONFIDENCE_LIKELY;
+    add_evidence(judge, finding,
+                 "on a data-centre GPU, the image's forward-compatibility libcuda may make up for it");
+}
+
 static void setting_with_new_ptx(struct judge *judge, const struct build_file *file,
                                  const struct build_setting *setting)
 {
@@ -216,6 +229,7 @@ static void setting_with_new_ptx(struct judge *judge, const struct build_file *f
                      cuda_version_text(arena, nvcc.version), cuda_version_text(arena, driver));
         finding->meaning =
             "it builds, but every launch fails with error 222; unchecked, the program prints garbage";
+        allow_for_compat(judge, finding, file);
         advise_edit(judge, finding, file, setting, NULL);
         advise_newer_driver(judge, finding, nvcc.version);
     }
@@ -234,7 +248,7 @@ static void driver_too_old(struct judge *judge)
         struct nvcc nvcc = nvcc_for(
             judge->facts, file, file->settings.count ? file->settings.items[0]->syntax.value : SYNTAX_NVCC);
         if (!is_too_new_for_driver(judge->facts, nvcc) ||
-            (!file->settings.count && !is_known(file->has_main)))
+            (!file->settings.count && !is_known(file->has_main) && !is_known(file->image_version)))
             continue;
         struct finding *finding =
             about_file(judge, file,
@@ -244,7 +258,8 @@ static void driver_too_old(struct judge *judge)
         add_evidence(judge, finding, "%s is from CUDA %s, and the driver is for CUDA %s", nvcc.path,
                      cuda_version_text(arena, nvcc.version), cuda_version_text(arena, driver));
         finding->meaning = "it builds, but the program's first CUDA call fails with error 35";
-        advise_toolkit_for_driver(judge, finding);
+        allow_for_compat(judge, finding, file);
+        advise_other_nvcc(judge, finding, file, NULL);
         advise_newer_driver(judge, finding, cuda_major(nvcc.version) * 1000);
     }
 }

@@ -7,6 +7,27 @@
 
 enum { LONGEST_SETTING = 90 };
 
+bool is_default(const struct build_flag *flag)
+{
+    return fact_is(flag->keyword, KEYWORD_DEFAULT);
+}
+
+struct build_setting with_defaults(struct arena *arena, struct nvcc nvcc, const struct build_setting *setting)
+{
+    struct target target = {default_architecture_of(nvcc.version)};
+    if (!target.architecture || setting->flags.count != 1 || !is_default(setting->flags.items[0]))
+        return *setting;
+    struct build_setting result = {setting->syntax, setting->name};
+    struct build_flag *flag = list_add(arena, result.flags);
+    *flag = (struct build_flag){.line = setting->flags.items[0]->line,
+                                .text = setting->flags.items[0]->text,
+                                .conditional = setting->flags.items[0]->conditional};
+    struct strings images = target_images(arena, target, true);
+    for_each (image, images)
+        list_append(arena, flag->targets, image);
+    return result;
+}
+
 bool setting_is_conditional(const struct build_setting *setting)
 {
     for_each (flag, setting->flags)
@@ -28,7 +49,7 @@ static enum build_outcome judge_keyword(struct nvcc nvcc, enum target_keyword ke
     int last = last_toolkit_for(architecture);
     if (keyword == KEYWORD_NATIVE)
         return is_known(device->ordinal) ? BUILDS_NATIVE : BUILDS_UNKNOWN;
-    if (nvcc.version <= 0)
+    if (nvcc.version <= 0 || keyword == KEYWORD_DEFAULT)
         return BUILDS_UNKNOWN;
     if (last && nvcc.version > last)
         return BUILDS_NOTHING_USABLE;
@@ -64,8 +85,11 @@ enum build_outcome judge_setting(const struct facts *facts, const struct build_f
     if (!setting->flags.count || !is_known(device->compute_capability))
         return BUILDS_UNKNOWN;
     enum build_outcome outcome = BUILDS_NOTHING_USABLE;
-    for_each (flag, setting->flags) {
-        enum build_outcome own = judge_flag(nvcc_for(facts, file, setting->syntax.value), flag, device);
+    SCRATCH_ARENA(scratch);
+    struct nvcc nvcc = nvcc_for(facts, file, setting->syntax.value);
+    struct build_setting filled = with_defaults(&scratch, nvcc, setting);
+    for_each (flag, filled.flags) {
+        enum build_outcome own = judge_flag(nvcc, flag, device);
         outcome = better(outcome,
                          flag_counts(setting, flag) || own == BUILDS_NOTHING_USABLE ? own : BUILDS_UNKNOWN);
     }
@@ -134,7 +158,8 @@ const char *setting_text(struct arena *arena, const struct build_setting *settin
 const char *setting_code_text(struct arena *arena, const struct build_setting *setting)
 {
     static const char *const keywords[] = {"the GPUs of the machine that builds it",
-                                           "every GPU that nvcc knows", "each generation that nvcc knows"};
+                                           "every GPU that nvcc knows", "each generation that nvcc knows",
+                                           "nvcc's default target"};
     struct strings machine_code = {0};
     struct strings ptx = {0};
     struct strings unknown = {0};
@@ -157,6 +182,18 @@ const char *setting_code_text(struct arena *arena, const struct build_setting *s
         list_append(arena, parts,
                     text_format(arena, "unknown targets from %s", text_enumerate(arena, unknown)));
     return parts.count ? text_join(arena, parts, ", and ") : "nothing";
+}
+
+const char *built_code_text(const struct judge *judge, const struct build_file *file,
+                            const struct build_setting *setting)
+{
+    struct nvcc nvcc = nvcc_for(judge->facts, file, setting->syntax.value);
+    struct build_setting filled = with_defaults(judge->arena, nvcc, setting);
+    const char *code = setting_code_text(judge->arena, &filled);
+    return filled.flags.items == setting->flags.items
+               ? code
+               : text_format(judge->arena, "%s, the default of nvcc %s", code,
+                             cuda_version_text(judge->arena, nvcc.version));
 }
 
 const char *build_check_id(struct arena *arena, const struct build_file *file)
