@@ -171,9 +171,12 @@ static bool refuse_words(struct arena *arena, const char *words, struct error *e
     for (const struct catalogue_entry *entry = catalogue; entry->id; entry++)
         list_append(arena, names, entry->id);
     const char *hint = strlen(words) <= LONGEST_QUOTE ? suggestion(arena, words, names) : "";
-    return bad_input(error, "explain knows nothing of '%.*s%s': it is no finding, error, Xid or file%s",
-                     LONGEST_QUOTE, words, strlen(words) > LONGEST_QUOTE ? "..." : "",
-                     *hint ? hint : "; --list has the findings");
+    return bad_input(
+        error, "explain knows nothing of '%.*s%s': it is no finding, error, Xid or file%s", LONGEST_QUOTE,
+        words, strlen(words) > LONGEST_QUOTE ? "..." : "",
+        *hint
+            ? hint
+            : "; --list has the findings. For wrong output with no error, try 'cudadoctor run -- ./program'");
 }
 
 static bool explain_operands(struct view *view, struct strings operands, struct error *error)

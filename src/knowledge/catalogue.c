@@ -257,8 +257,8 @@ const struct catalogue_entry catalogue[] = {
      .symptom = "\"The detected CUDA version mismatches\"; nvcc or CUDA's headers are not found",
      .command = "type -a nvcc; printenv CUDA_HOME CUDA_PATH; readlink -f /usr/local/cuda",
      .sign = "they name different toolkits, or not the framework's",
-     .fix =
-         "point CUDA_HOME and PATH at one toolkit, of the major version that the framework was built with"},
+     .fix = "export CUDA_HOME=DIR PATH=DIR/bin:$PATH for one toolkit, such as /usr/local/cuda, of the major "
+            "version that the framework was built with"},
     {"host-compiler-unsupported", AREA_TOOLKIT,
      .cause = "the host's compiler or C library is too new for nvcc",
      .symptom = "\"unsupported GNU version\", or errors inside the system's headers",

@@ -137,9 +137,12 @@ static const char *likeliest_cause(struct logged_error_list errors, struct strin
 
 static void advise_check(struct view *view, const struct explanation *explanation)
 {
-    if (explanation->candidates.count > 1)
-        list_append(view->arena, view->next_steps,
-                    "To tell the causes apart at once, run this where it failed: cudadoctor check ./program");
+    if (explanation->candidates.count < 2)
+        return;
+    list_append(view->arena, view->next_steps,
+                "To tell the causes apart at once, run this where it failed: cudadoctor check ./program");
+    list_append(view->arena, view->next_steps,
+                "For a build, name its folder; for Python, its environment, or nothing if that is active.");
 }
 
 void view_errors(struct view *view, const struct program_log *log)

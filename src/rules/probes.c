@@ -2,6 +2,7 @@
 #include "cudadoctor/probes.h"
 #include "advice.h"
 #include "cudadoctor/knowledge/errors.h"
+#include "health/cards.h"
 #include "routes.h"
 
 static const enum route_kind standard_routes[] = {ROUTE_NATIVE, ROUTE_PTX, ROUTE_RUNTIME};
@@ -87,8 +88,9 @@ static void wrong_results(struct judge *judge)
     add_mismatch_evidence(judge, finding, first);
     add_evidence(judge, finding, "wrong with %s", text_enumerate(judge->arena, wrong));
     finding->meaning = "results from this GPU cannot be trusted";
+    const struct card card = {.pci_address = judge->device->pci_address};
     add_fix(
-        judge, finding, NULL, "%s",
+        judge, finding, admin_smi_command(judge->arena, &card, "--gpu-reset"), "%s",
         first->mismatch.pattern.value == PATTERN_SCATTERED_BITS
             ? "undo any overclocking and reset the GPU; if bits still flip, its memory is failing: replace it"
             : "reset the GPU or reboot; if that does not help, reinstall the driver, then suspect the card");

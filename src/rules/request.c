@@ -25,6 +25,9 @@ static void advise_own_architecture(struct judge *judge, struct finding *finding
     const char *flags = flags_for_devices(judge->arena, judge->facts, BUILD_NVCC);
     if (flags)
         add_fix(judge, finding, NULL, "build with %s", flags);
+    else
+        add_fix(judge, finding, "cudadoctor devices",
+                "build with the flags that this gives where the program will run");
 }
 
 static const char *refusal_text(const struct judge *judge, struct target target)

@@ -142,6 +142,10 @@ static void driver_predates_probes(struct judge *judge)
     finding->meaning =
         "programs built with CUDA 11 or later fail with error 35, and the embedded probes cannot run";
     advise_newer_driver(judge, finding, EMBEDDED_PTX_CUDA_VERSION);
+    if (!finding->fixes.count)
+        add_fix(judge, finding, NULL,
+                "no later CUDA supports this GPU: keep to programs built with CUDA %s or earlier",
+                version_of(judge, libcuda));
 }
 
 static void nvrtc_arch_unsupported(struct judge *judge)

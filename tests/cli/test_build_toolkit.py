@@ -273,3 +273,18 @@ def test_an_image_that_is_too_new_for_the_driver(machine):
     (finding,) = about_the_file(check(machine, "Dockerfile", "FROM nvidia/cuda:13.0.1-devel-ubuntu24.04\n"))
     assert (finding["id"], finding["severity"]) == ("driver-too-old", "warning")
     assert finding["fix"][0]["text"] == "at Dockerfile:1, start FROM an image of CUDA 12.2 or earlier"
+
+
+@pytest.mark.parametrize(("arch", "needs_edit"), [("sm_35", True), ("sm_60", False)])
+def test_a_target_that_the_older_toolkit_has_dropped_too_is_edited(machine, arch, needs_edit):
+    report = inspect(machine, "build.sh", f"nvcc -arch={arch} a.cu\n", "GTX 1080")
+    *edits, other = only_finding(report, "nvcc-arch-unsupported")[1]
+    assert edits == [f"at build.sh:1, replace -arch={arch} with -arch=sm_61"] * needs_edit
+    assert "use CUDA 12.9 or earlier" in other
+
+
+def test_a_source_is_built_with_the_nvcc_that_is_off_the_path(machine):
+    folder = toolkit(machine.folder, "13.0")
+    write(machine.folder / "a.cu", SOURCE % "")
+    report = machine.symlink("/usr/local/cuda", folder).check("a.cu")
+    assert f"with: {folder}/bin/nvcc -arch=sm_90 " in report.check("build:a.cu")["detail"]

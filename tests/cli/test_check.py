@@ -114,3 +114,8 @@ def test_without_a_gpu_the_compiler_is_still_tested(machine):
     assert (report.exit_status, report.finding_ids) == (1, ["gpu-not-found"])
     assert report.check_statuses["nvrtc"] == "pass"
     assert report.check("runtime")["blocked_by"] == "gpu-not-found"
+
+
+def test_wrong_sums_come_with_the_command_that_resets_that_card(machine):
+    (fix,) = machine.corrupt("bits", 3).check().finding("wrong-results")["fix"]
+    assert "--gpu-reset" in fix["command"] and "0000:10:00.0" in fix["command"]

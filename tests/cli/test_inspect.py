@@ -122,7 +122,9 @@ def test_each_gpu_gets_a_verdict_and_twins_share_one(machine):
 
 def test_the_fix_names_the_toolkit_if_the_old_one_cannot_build_for_the_gpu(machine):
     finding = inspect(machine, program("sm_90", runtime="12.4"), "--gpu", "RTX 5090").finding("arch-mismatch")
-    assert finding["fix"][0]["text"] == "rebuild with -arch=sm_120, using CUDA 12.8 or later"
+    rebuild, _, other = finding["fix"]
+    assert rebuild["text"] == "rebuild with -arch=sm_120"
+    assert other["text"].startswith("and use CUDA 12.8 or later") and "cuda-toolkit>=12.8" in other["command"]
     assert finding["subject"] == {"kind": "file", "id": "add"}
 
 

@@ -248,3 +248,16 @@ def test_a_jit_variable_is_one_finding_for_all_that_it_stops(machine, venv, comm
     (finding,) = report["findings"]
     assert (finding["id"], finding["severity"], report.exit_status) == ("jit-forced", "error", 1)
     assert all(name in " ".join([finding["summary"], *finding["evidence"]]) for name in ("torch", "flash"))
+
+
+def test_a_script_is_sent_to_its_interpreter(machine):
+    write(machine.folder / "train.py", "import torch\n")
+    result = machine.run("check", "train.py")
+    assert result.status == 2 and 'cudadoctor check "$(which python3)"' in result.stderr
+
+
+def test_a_cpu_torchvision_is_replaced_by_the_same_release_for_torchs_cuda(machine, venv):
+    install_torch(venv.site)
+    install(venv.site, "torchvision", "0.26.0+cpu")
+    (fix,) = machine.check().finding("cpu-only-build")["fix"]
+    assert fix["command"].endswith("torchvision==0.26.0 --index-url https://download.pytorch.org/whl/cu130")

@@ -112,3 +112,8 @@ def test_a_grid_rounded_down(machine, nvrtc):
 def test_a_sound_launch_passes(machine, arguments):
     report = machine.check(*arguments)
     assert (report["status"], report.verified_probes(0)["requested"]) == ("pass", ["requested-launch"])
+
+
+def test_a_target_that_does_not_exist_gets_a_next_step_without_a_gpu(machine):
+    report = machine.fail("cuInit", 100).check("--arch", "sm_99")
+    assert report.finding("nvrtc-arch-unsupported")["fix"][0]["command"] == "cudadoctor devices"

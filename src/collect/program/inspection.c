@@ -82,5 +82,10 @@ bool inspect_path(struct inspection *inspection, const char *path, struct error 
         return inspect_wheel(inspection, &source, error);
     if (format == FORMAT_UNKNOWN && is_build_file(path))
         return read_build_file(inspection->arena, path, &inspection->facts->build_files, error);
+    if (format == FORMAT_UNKNOWN && (text_ends(path, ".py") || text_ends(path, ".ipynb")))
+        return bad_input(error,
+                         "%s: has no GPU code to read; name the Python that runs it, as in: cudadoctor check "
+                         "\"$(which python3)\"",
+                         path);
     return inspect_binary(inspection, &source, error);
 }

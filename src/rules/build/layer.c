@@ -67,6 +67,27 @@ static struct build_setting merge_refused(struct judge *judge, struct nvcc nvcc,
     return result;
 }
 
+// A GPU that nvcc refuses needs another toolkit, and the edit too if that one has also dropped the target.
+static void advise_on_refusal(struct judge *judge, struct finding *finding, const struct build_file *file,
+                              const struct build_setting *setting, const struct build_flag *flag,
+                              struct target target)
+{
+    struct nvcc nvcc = nvcc_for(judge->facts, file, setting->syntax.value);
+    struct device_list devices = target_devices(judge->arena, judge->facts);
+    struct target own = {0};
+    for_each (device, devices)
+        if (nvcc_refusal(nvcc, (struct target){(int)device->compute_capability.value}))
+            own.architecture = (int)device->compute_capability.value;
+    if (!judge->facts->devices.count && first_toolkit_for(target.architecture))
+        advise_other_nvcc(judge, finding, file, &target);
+    int last = last_toolkit_for(own.architecture);
+    struct nvcc other = {last ? last : first_toolkit_for(own.architecture)};
+    if (!own.architecture || (target.architecture != own.architecture && nvcc_refusal(other, target)))
+        advise_edit(judge, finding, file, setting, flag);
+    if (own.architecture)
+        advise_other_nvcc(judge, finding, file, &own);
+}
+
 static void unbuildable_setting(struct judge *judge, const struct build_file *file,
                                 const struct build_setting *setting)
 {
@@ -88,19 +109,7 @@ static void unbuildable_setting(struct judge *judge, const struct build_file *fi
                                version, nvcc_refusal(nvcc, target), target_name(arena, target)));
     add_evidence(judge, finding, "%s is from CUDA %s", nvcc.path, version);
     finding->meaning = "the build stops at \"Unsupported gpu architecture\"";
-    bool is_needed = false;
-    struct device_list devices = target_devices(arena, judge->facts);
-    for_each (device, devices) {
-        struct target own = {(int)device->compute_capability.value};
-        if (!nvcc_refusal(nvcc, own))
-            continue;
-        is_needed = true;
-        advise_other_nvcc(judge, finding, file, &own);
-    }
-    if (!judge->facts->devices.count && first_toolkit_for(target.architecture))
-        advise_other_nvcc(judge, finding, file, &target);
-    if (!is_needed)
-        advise_edit(judge, finding, file, &merged, &refused);
+    advise_on_refusal(judge, finding, file, &merged, &refused, target);
 }
 
 static void nvcc_arch_unsupported(struct judge *judge)

@@ -8,6 +8,15 @@
 #include "cudadoctor/knowledge/releases.h"
 #include "cudadoctor/knowledge/removed_api.h"
 
+// NVIDIA's packages do not put nvcc on PATH.
+static const char *nvcc_word(struct arena *arena, const struct toolkits *toolkits)
+{
+    const struct toolkit *usual = toolkit_selected_by(toolkits, "/usr/local/cuda");
+    return is_absent(toolkits->nvcc_path) && usual && is_known(usual->nvcc_path)
+               ? shell_quote(arena, usual->nvcc_path.value)
+               : "nvcc";
+}
+
 const char *nvcc_command(struct arena *arena, const struct facts *facts, const struct build_file *source)
 {
     const char *path = source->path.value;
@@ -20,9 +29,9 @@ const char *nvcc_command(struct arena *arena, const struct facts *facts, const s
     const char *stem = text_slice(arena, path_name(path), strlen(path_name(path)) - strlen(".cu"));
     const char *output =
         text_format(arena, "%s%s%s", *stem == '-' ? "./" : "", stem, source->has_main.value ? "" : ".o");
-    const char *command =
-        text_format(arena, "nvcc %s%s %s%s -o %s", flags, source->has_main.value ? "" : " -c",
-                    *path == '-' ? "./" : "", shell_quote(arena, path), shell_quote(arena, output));
+    const char *command = text_format(arena, "%s %s%s %s%s -o %s", nvcc_word(arena, &facts->toolkits), flags,
+                                      source->has_main.value ? "" : " -c", *path == '-' ? "./" : "",
+                                      shell_quote(arena, path), shell_quote(arena, output));
     for_each (flag, source->needed_flags)
         if (source->has_main.value || !text_starts(flag, "-l"))
             command = text_format(arena, "%s %s", command, shell_quote(arena, flag));

@@ -86,11 +86,16 @@ static void advise_rebuild(struct judge *judge, struct finding *finding, const s
     int64_t toolkit = binary->runtime_version.value;
     int last = last_toolkit_for(architecture);
     bool same_toolkit_will_do = toolkit >= first_toolkit_for(architecture) && (!last || toolkit <= last);
+    // Only a static runtime tells the exact toolkit; any other file's may well be the right one.
+    bool is_exact = toolkit && binary->runtime_is_static.value;
+    bool is_in_doubt = !same_toolkit_will_do && !is_exact;
     add_fix(judge, finding, NULL, "%srebuild with %s%s%s", also,
-            flags_for_devices(arena, judge->facts, BUILD_NVCC), same_toolkit_will_do ? "" : ", using ",
-            same_toolkit_will_do ? "" : toolkits_for(arena, architecture));
+            flags_for_devices(arena, judge->facts, BUILD_NVCC), is_in_doubt ? ", using " : "",
+            is_in_doubt ? toolkits_for(arena, architecture) : "");
     add_fix(judge, finding, NULL, "in CMake, that is %s",
             flags_for_devices(arena, judge->facts, BUILD_CMAKE));
+    if (!same_toolkit_will_do && is_exact)
+        advise_toolkit(judge, finding, (struct target){(int)architecture});
 }
 
 void advise_other_build(struct judge *judge, struct finding *finding, const struct subject *subject,

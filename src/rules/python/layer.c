@@ -52,8 +52,15 @@ static void cpu_only_companion(struct judge *judge, const struct python_environm
         add_finding(judge, SEVERITY_WARNING, ACTION_USER, "%s was built without CUDA, unlike %s",
                     python_package_label(judge->arena, vision), python_package_label(judge->arena, torch)));
     finding->meaning = "its operators, such as torchvision::nms, fail on the GPU or do not load at all";
-    add_fix(judge, finding, NULL, "install the torchvision that goes with this torch, for CUDA %s",
-            cuda_version_text(judge->arena, torch->cuda_version.value));
+    struct arena *arena = judge->arena;
+    const char *release = cuda_version_text(arena, torch->cuda_version.value);
+    const char *version = text_split(arena, vision->version.value, "+").items[0];
+    add_fix(judge, finding,
+            text_format(arena,
+                        "pip install --force-reinstall --no-deps torchvision==%s --index-url "
+                        "https://download.pytorch.org/whl/cu%s",
+                        shell_quote(arena, version), text_join(arena, text_split(arena, release, "."), "")),
+            "install the same torchvision for CUDA %s", release);
 }
 
 // Many packages pull JAX in and are content with the CPU, so beside a PyTorch this is only a note.

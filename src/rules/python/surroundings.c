@@ -34,7 +34,10 @@ void judge_python_shm(struct judge *judge)
         finding->meaning =
             "DataLoader workers die of a bus error, and NCCL fails to create its shared memory";
         if (in_container) {
-            add_fix(judge, finding, NULL, "start the container with --shm-size=8g, or with --ipc=host");
+            add_fix(judge, finding,
+                    fact_is(host->container, CONTAINER_DOCKER) ? "docker run --gpus all --shm-size=8g IMAGE"
+                                                               : NULL,
+                    "start the container with --shm-size=8g, or with --ipc=host");
             add_fix(judge, finding, NULL, "in Kubernetes, mount an emptyDir with medium: Memory at /dev/shm");
         } else {
             add_fix(judge, finding, "sudo mount -o remount,size=50% /dev/shm",
