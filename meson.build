@@ -12,6 +12,7 @@ add_project_arguments(
   '-DCUDADOCTOR_VERSION="@0@"'.format(meson.project_version()),
   # The code that walks records sees every fact and list through one generic type.
   '-fno-strict-aliasing',
+  '-Werror=implicit-function-declaration',
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat-security',
   # Tables leave out what does not apply to a row.
   '-Wno-missing-field-initializers',

@@ -89,10 +89,7 @@ static bool take_saved_target(struct arena *arena, struct facts *facts, struct e
         return false;
     take_target(arena, &machine, facts);
     take_compilers(&machine.toolkits, facts);
-    facts->programs.jit_forced = machine.programs.jit_forced;
-    facts->programs.jit_forced_by = machine.programs.jit_forced_by;
-    facts->programs.jit_disabled = machine.programs.jit_disabled;
-    facts->programs.jit_disabled_by = machine.programs.jit_disabled_by;
+    copy_jit_switches(&facts->programs, &machine.programs);
     return facts->devices.count ||
            bad_input(error, "%s: CUDA showed no GPU on that machine; name one with --gpu instead",
                      asked.report);

@@ -41,7 +41,7 @@ bool collect(struct arena *arena, struct facts *facts, const char *root, enum de
     add_program_lanes(&collection);
     if (!run_pool(&collection.pool, error))
         return false;
-    explain_resolution(&collection.loader, "libcuda.so.1", &facts->driver.library);
+    explain_resolution(&collection.loader, DRIVER_FILE, &facts->driver.library);
     explain_resolution(&collection.loader, "libnvidia-ml.so.1", &facts->nvml.library);
     return select_devices(arena, facts, error);
 }

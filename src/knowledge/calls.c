@@ -6,33 +6,17 @@
 #include "cudadoctor/base/arena.h"
 #include "cudadoctor/knowledge/errors.h"
 
-enum {
-    SHUTTING_DOWN = 4,
-    PEER_ACCESS_UNSUPPORTED = 217,
-    LAUNCH_TIMEOUT = 702,
-    PEER_ACCESS_ALREADY_ENABLED = 704,
-    PEER_ACCESS_NOT_ENABLED = 705,
-    PRIMARY_CONTEXT_ACTIVE = 708,
-    DEVICE_ASSERT = 710,
-    HOST_MEMORY_ALREADY_REGISTERED = 712,
-    HARDWARE_STACK_ERROR = 714,
-    MISALIGNED_ADDRESS = 716,
-    INVALID_ADDRESS_SPACE = 717,
-    LAUNCH_FAILED = 719,
-    NOT_SUPPORTED = 801,
-};
-
 static const struct {
     int code;
     const char *functions; // a pattern, or NULL for all
 } routine_failures[] = {
     {CUDA_NOT_READY, NULL},
-    {SHUTTING_DOWN, NULL}, // destructors that run after the runtime's own
-    {PEER_ACCESS_ALREADY_ENABLED, NULL},
-    {PEER_ACCESS_NOT_ENABLED, NULL},
-    {PEER_ACCESS_UNSUPPORTED, "*EnablePeerAccess"},
-    {PRIMARY_CONTEXT_ACTIVE, NULL},
-    {HOST_MEMORY_ALREADY_REGISTERED, NULL},
+    {CUDA_SHUTTING_DOWN, NULL}, // destructors that run after the runtime's own
+    {CUDA_PEER_ACCESS_ALREADY_ENABLED, NULL},
+    {CUDA_PEER_ACCESS_NOT_ENABLED, NULL},
+    {CUDA_PEER_ACCESS_UNSUPPORTED, "*EnablePeerAccess"},
+    {CUDA_PRIMARY_CONTEXT_ACTIVE, NULL},
+    {CUDA_HOST_MEMORY_ALREADY_REGISTERED, NULL},
     {CUDA_INVALID_CONTEXT, "cuCtxGet*"},
     {CUDA_INVALID_CONTEXT, "cuCtxPopCurrent*"},
     {CUDA_INVALID_CONTEXT, "cuStreamGetCtx*"},
@@ -47,7 +31,7 @@ static const struct {
     {CUDA_NOT_FOUND, "cuGetProcAddress*"},
     {CUDA_NOT_FOUND, "cu*GetGlobal*"},
     {CUDA_NOT_FOUND, "cuMemGetAddressRange*"},
-    {NOT_SUPPORTED, "cu*Get*"},
+    {CUDA_NOT_SUPPORTED, "cu*Get*"},
 };
 
 static const char *const library_patterns[] = {
@@ -69,13 +53,14 @@ bool failure_is_routine(const char *function, int64_t code)
 
 bool is_address_fault(int64_t code)
 {
-    return code == CUDA_ILLEGAL_ADDRESS || code == MISALIGNED_ADDRESS || code == INVALID_ADDRESS_SPACE;
+    return code == CUDA_ILLEGAL_ADDRESS || code == CUDA_MISALIGNED_ADDRESS ||
+           code == CUDA_INVALID_ADDRESS_SPACE;
 }
 
 bool is_kernel_fault(int64_t code)
 {
-    return code == CUDA_ILLEGAL_ADDRESS || code == LAUNCH_TIMEOUT || code == DEVICE_ASSERT ||
-           (code >= HARDWARE_STACK_ERROR && code <= LAUNCH_FAILED);
+    return code == CUDA_ILLEGAL_ADDRESS || code == CUDA_LAUNCH_TIMEOUT || code == CUDA_DEVICE_ASSERT ||
+           (code >= CUDA_HARDWARE_STACK_ERROR && code <= CUDA_LAUNCH_FAILED);
 }
 
 bool is_missing_code(int64_t code)

@@ -3,8 +3,6 @@
 #include "cudadoctor/knowledge/releases.h"
 #include "machine_view.h"
 
-enum { FUTURE_ARCHITECTURE = 990 };
-
 static enum build_outcome outcome_on(const struct facts *facts, const struct build_file *file,
                                      const struct build_setting *setting, int architecture)
 {

@@ -4,8 +4,6 @@
 #include "cudadoctor/knowledge/releases.h"
 #include "machine_view.h"
 
-#define UNKNOWN "unknown"
-
 enum { LOG_LINES_SHOWN = 20 };
 
 // What the card lacks gets no row.

@@ -65,7 +65,7 @@ static void add_copies(struct view *view, const struct host *host)
     section->is_minor = true;
     add_row(view, section, "Name", "Found by", "File");
     for_each (copy, host->libcuda_copies)
-        add_copy(view, section, "libcuda.so.1", copy);
+        add_copy(view, section, DRIVER_FILE, copy);
     if (is_known(host->libcuda_link.path))
         add_copy(view, section, "libcuda.so", &host->libcuda_link);
 }

@@ -7,8 +7,6 @@
 #include "cudadoctor/knowledge/targets.h"
 #include "cudadoctor/rules.h"
 
-#define UNKNOWN "unknown"
-
 static const char *number_text(struct arena *arena, struct int_fact number)
 {
     return is_known(number) ? text_format(arena, "%" PRId64, number.value) : UNKNOWN;

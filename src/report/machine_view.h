@@ -3,6 +3,8 @@
 
 #include "cudadoctor/report.h"
 
+#define UNKNOWN "unknown"
+
 // The minor sections: the libraries, the devices with their limits, and the timings.
 void add_machine_details(struct view *view, const struct facts *facts);
 void add_host_details(struct view *view, const struct facts *facts);

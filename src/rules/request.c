@@ -4,9 +4,8 @@
 #include "advice.h"
 #include "cudadoctor/knowledge/errors.h"
 #include "cudadoctor/knowledge/releases.h"
+#include "cudadoctor/probes.h"
 #include "routes.h"
-
-enum { USUAL_BLOCK = 256 };
 
 static const struct route *requested_route(const struct judge *judge)
 {

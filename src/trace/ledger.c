@@ -82,14 +82,6 @@ static void read_arguments(struct arena *arena, const struct arguments *argument
         failure->source = read_copy_end(&arguments->source, arguments->is_2d);
 }
 
-static const char *uuid_text(struct arena *arena, const unsigned char *uuid)
-{
-    const char *text = "GPU-";
-    for (size_t i = 0; i < UUID_BYTES; i++)
-        text = text_format(arena, "%s%s%02x", text, i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
-    return text;
-}
-
 static struct failed_call *add_failure(struct arena *arena, const struct failure_row *row,
                                        struct trace *trace)
 {
@@ -102,7 +94,7 @@ static struct failed_call *add_failure(struct arena *arena, const struct failure
         set_text(failure->site.module, text_in(arena, row->stack.module));
     if (row->has_device) {
         set_fact(failure->ordinal, row->ordinal);
-        set_text(failure->uuid, uuid_text(arena, row->uuid));
+        set_text(failure->uuid, device_uuid_text(arena, "GPU", row->uuid));
     }
     if (row->has_needs)
         failure->needs =

@@ -121,7 +121,7 @@ bool choose_method(struct arena *arena, const struct trace_options *options, str
                    struct error *error)
 {
     struct loader loader = loader_open(arena, options->root);
-    const struct candidate *winner = winning_candidate(loader_search(&loader, "libcuda.so.1", NULL));
+    const struct candidate *winner = winning_candidate(loader_search(&loader, DRIVER_FILE, NULL));
     const char *libcuda = winner ? winner->path : NULL;
     *method = (struct method){
         .has_driver_log = libcuda && exports_log_functions(libcuda),

@@ -10,6 +10,7 @@
 #include "cudadoctor/knowledge/calls.h"
 #include "cudadoctor/knowledge/errors.h"
 #include "cudadoctor/program.h"
+#include "cudadoctor/rules.h"
 #include "cudadoctor/trace_causes.h"
 #include "launcher.h"
 
@@ -136,8 +137,7 @@ static void inspect_callers(struct arena *arena, struct facts *facts, const char
             inspect_path(&inspection, file, &(struct error){0}) ? find_binary(inspected, file) : NULL;
         if (binary)
             *list_add(arena, trace->binaries) = *binary;
-        facts->programs.jit_forced = inspected->programs.jit_forced;
-        facts->programs.jit_disabled = inspected->programs.jit_disabled;
+        copy_jit_switches(&facts->programs, &inspected->programs);
     }
 }
 

@@ -88,7 +88,7 @@ static bool load_builtins_beside(struct arena *arena, const char *nvrtc_path, in
     const char *name = text_format(arena, "libnvrtc-builtins.so.%s", cuda_version_text(arena, version));
     const char *path = path_join(arena, path_folder(arena, path_resolve(arena, nvrtc_path)), name);
     announce(text_format(arena, "dlopen(%s)", name));
-    if (!dlopen(path, RTLD_NOW | RTLD_LOCAL))
+    if (path_open_to_others(arena, path) || !dlopen(path, RTLD_NOW | RTLD_LOCAL))
         return false;
     send_facts(.nvrtc.builtins_beside = KNOWN(path));
     return true;

@@ -10,8 +10,9 @@ import time
 import pytest
 
 from harness import hosts
-from harness.hosts import DRIVER, advice, alarms, commands, evidence, only
+from harness.hosts import DRIVER, only
 from harness.machine import DRIVER_FOLDER
+from harness.report import advice, alarms, commands, evidence
 from harness.sysroot import LIBRARY_FOLDER
 
 COMPAT = "usr/local/cuda/compat"

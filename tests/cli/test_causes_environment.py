@@ -6,8 +6,9 @@ import resource
 import pytest
 
 from harness import hosts
-from harness.hosts import DRIVER, advice, alarms, commands, evidence
+from harness.hosts import DRIVER
 from harness.machine import DRIVER_FOLDER
+from harness.report import advice, alarms, commands, evidence
 
 CONFIRMED = "confirmed: CUDA works without it"
 # Larger than a sanitizer's shadow memory.
@@ -100,18 +101,20 @@ def test_a_list_that_is_cut_short(bare, value, severity):
     )
 
 
-@pytest.mark.parametrize(
-    ("variable", "id", "route", "code"),
-    [
-        ("CUDA_DISABLE_PTX_JIT", "jit-disabled", "ptx", 223),
-        ("CUDA_FORCE_PTX_JIT", "jit-forced", "native", 209),
-    ],
-)
-def test_a_jit_variable_has_no_echo(machine, variable, id, route, code):
-    report = machine.env(**{variable: 1}).check()
-    assert (report.finding_ids, report["status"]) == ([id], "warn")
-    assert f"returned {code}" in evidence(report["findings"][0])
-    assert report.check(f"gpu-0/{route}")["blocked_by"] == id
+def test_disabled_jit_has_no_echo(machine):
+    report = machine.env(CUDA_DISABLE_PTX_JIT=1).check()
+    assert (report.finding_ids, report["status"]) == (["jit-disabled"], "warn")
+    assert "returned 223" in evidence(report["findings"][0])
+    assert report.check("gpu-0/ptx")["blocked_by"] == "jit-disabled"
+
+
+@pytest.mark.parametrize("refuses_bare_code", [False, True])
+def test_forced_jit_has_no_echo(machine, refuses_bare_code):
+    if refuses_bare_code:
+        machine.fail("cuModuleLoadDataEx", 209, route="native")
+    report = machine.env(CUDA_FORCE_PTX_JIT=1).check()
+    assert (report.finding_ids, report["status"]) == (["jit-forced"], "warn")
+    assert report.check_statuses["gpu-0/native"] == ("skip" if refuses_bare_code else "pass")
 
 
 @pytest.mark.parametrize(
@@ -194,12 +197,6 @@ def test_a_limit_below_the_gpus_memory(bare):
 def test_locked_memory_matters_only_with_rdma(bare, node, severities):
     report = bare.write(node).check(**limited(resource.RLIMIT_MEMLOCK, 4096, 4096))
     assert [each["severity"] for each in report.findings("resource-limit")] == severities
-
-
-def test_an_empty_entry_in_the_library_path_is_pointed_out(bare):
-    folder = bare.root.path(DRIVER_FOLDER)
-    finding = bare.env(LD_LIBRARY_PATH=f"{folder}:").check().finding("library-path-empty-entry")
-    assert (finding["severity"], commands(finding)) == ("note", [f"export LD_LIBRARY_PATH={folder}"])
 
 
 def test_sudo_is_noted(bare):

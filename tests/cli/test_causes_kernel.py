@@ -3,7 +3,8 @@
 import pytest
 
 from harness import hosts
-from harness.hosts import ADDRESS, DRIVER, advice, alarms, commands, evidence, only
+from harness.hosts import ADDRESS, DRIVER, only
+from harness.report import advice, alarms, commands, evidence
 from harness.sysroot import KERNEL
 
 OLD_KERNEL = "6.8.0-52-generic"

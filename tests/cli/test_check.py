@@ -98,11 +98,6 @@ def test_a_gpu_and_driver_newer_than_the_tables_work(machine):
     assert report.verified_probes(0) == {"ptx": PROBES}
 
 
-def test_a_library_that_prints_does_not_reach_the_report(machine):
-    report = machine.fault("cuInit", "print", '{"done":true}').check()
-    assert (report["status"], report.result.stderr) == ("pass", "")
-
-
 def test_a_gpu_that_no_route_reaches_is_not_a_pass(machine):
     report = machine.gpus("K80").driver("470.256.02").toolkit(None).check()
     assert (report.exit_status, report["status"]) == (3, "incomplete")

@@ -19,7 +19,7 @@ import pytest
 from harness import process, wheels
 from harness.gpus import gpu
 from harness.machine import DRIVER_FOLDER, Machine
-from harness.report import Report
+from harness.report import Report, commands, evidence
 
 PTRACE_SEIZE = 0x4206
 NOBODY = 65534
@@ -169,7 +169,7 @@ def test_an_empty_entry_in_the_library_path_is_pointed_out(machine):
     report = machine.toolkit(None).env(LD_LIBRARY_PATH=f"{folder}:").check()
     finding = report.finding("library-path-empty-entry")
     assert finding["severity"] == "note"
-    assert [step["command"] for step in finding["fix"]] == [f"export LD_LIBRARY_PATH={folder}"]
+    assert commands(finding) == [f"export LD_LIBRARY_PATH={folder}"]
 
 
 @as_root
@@ -225,6 +225,17 @@ def test_root_loads_nothing_that_another_user_could_plant(machine, tmp_path, wea
     assert (report["status"], report.check_statuses["gpu-0/runtime"]) == ("pass", "skip")
     assert report.finding("runtime-missing")["summary"].endswith(f"can write to {tmp_path / level}")
     assert not machine.calls("libcudart")
+
+
+@as_root
+def test_root_tries_no_libcuda_that_another_user_could_plant(machine):
+    folder = machine.root.path(DRIVER_FOLDER)
+    machine.driver("580.178.04", libcuda=False).prepare()  # skips where a real libcuda would be found
+    machine.driver("580.178.04").toolkit(None).env(LD_LIBRARY_PATH=None)
+    assert machine.check().finding("libcuda-missing") and machine.calls("cuInit")
+    finding = machine.edit(lambda _: folder.chmod(0o777)).check().finding("libcuda-missing")
+    assert f"skipped: another user can write to {folder}" in evidence(finding)
+    assert not machine.calls()
 
 
 def test_sixteen_gpus(machine):

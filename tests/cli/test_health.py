@@ -5,17 +5,8 @@ import os
 import pytest
 
 from harness.gpus import gpu
-from harness.health import (
-    ADDRESS,
-    alarms,
-    card,
-    commands,
-    evidence,
-    verdict,
-    with_card,
-    with_kernel_log,
-    xid_line,
-)
+from harness.health import ADDRESS, card, with_card, with_kernel_log, xid_line
+from harness.report import alarms, commands, evidence, verdict
 
 CONTEXT = "cuDevicePrimaryCtxRetain"
 RESET = f"sudo nvidia-smi -i {ADDRESS} --gpu-reset"

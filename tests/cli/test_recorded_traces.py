@@ -111,14 +111,16 @@ def test_kindred_mistakes(show, name, change, phrase):
     assert phrase in words_of(show(f"mistake-{name}", change)["findings"][0])
 
 
-def test_a_sound_build_is_not_blamed_for_a_jit_variable(show):
+@pytest.mark.parametrize("recorded", [{}, {"jit_forced_by": "CUDA_FORCE_JIT"}])
+def test_a_sound_build_is_not_blamed_for_a_jit_variable(show, recorded):
     def force_jit(facts):
-        facts["programs"] = {"jit_forced": True}
+        facts["programs"] = {"jit_forced": True, **recorded}
         (binary,) = facts["trace"]["binaries"]
         binary["groups"] = [group.replace("sm_75", "sm_90") for group in binary["groups"]]
 
     (finding,) = show("other_arch", force_jit)["findings"]
-    assert (finding["id"], finding["fix"][0]["command"]) == ("jit-forced", "unset CUDA_FORCE_PTX_JIT")
+    variable = recorded.get("jit_forced_by", "CUDA_FORCE_PTX_JIT")
+    assert (finding["id"], finding["fix"][0]["command"]) == ("jit-forced", f"unset {variable}")
 
 
 def test_the_gpu_is_known_by_its_uuid_and_not_by_the_programs_number(show):

@@ -15,7 +15,7 @@ import pytest
 
 from harness import REPOSITORY
 from harness.machine import DRIVER_FOLDER
-from harness.report import Report
+from harness.report import Report, evidence
 
 SOURCES = Path(__file__).with_name("traced")
 ADD = "_Z6vecAddPfi"
@@ -95,10 +95,6 @@ def trace_of(report):
     return report["facts"]["trace"]
 
 
-def evidence_of(finding):
-    return "\n".join(finding["evidence"])
-
-
 def test_a_clean_run_says_what_that_means_and_leaves_the_gpu_alone(runner):
     result = runner.machine.run("run", runner.program, "malloc:4096", f"launch:{ADD}:4:256", "copy:4096")
     assert (result.status, result.stdout) == (0, "")
@@ -126,7 +122,7 @@ def test_a_refused_launch_has_its_kernel_limit_caller_and_line(runner):
     assert (report.exit_status, report["status"], report.finding_ids) == (1, "fail", [finding["id"]])
     assert finding["subject"] == {"kind": "call", "id": "cudaLaunchKernel"}
     assert re.match(r"vecAdd<<<1, 2048>>>.*GPU 0 \(NVIDIA H200, sm_90\) allows 1024", finding["summary"])
-    line = re.search(r"in launch_it, at .*program\.c:(\d+)", evidence_of(finding))[1]
+    line = re.search(r"in launch_it, at .*program\.c:(\d+)", evidence(finding))[1]
     assert "cudaLaunchKernel(" in (SOURCES / "program.c").read_text().splitlines()[int(line) - 1]
     assert "the driver says: The block is too large" in finding["evidence"]
     assert "<<<8, 256>>>" in finding["fix"][0]["text"]
@@ -136,7 +132,7 @@ def test_without_binutils_the_module_and_offset_are_given(runner):
     runner.machine.remove("usr/bin/addr2line").remove("usr/bin/c++filt")
     finding = runner.steps(TOO_BIG).finding("launch-config-invalid")
     assert finding["summary"].startswith(ADD)
-    assert "called from program+0x" in evidence_of(finding)
+    assert "called from program+0x" in evidence(finding)
 
 
 def test_a_long_copy_is_held_against_its_allocation(runner):
@@ -153,7 +149,7 @@ def test_the_first_failure_comes_first(runner):
 def test_a_million_failures_in_threads_are_one_finding(runner):
     report = runner.without_log().steps("&250000*call:cudaSetDevice:101", "call:cudaGetLastError:101")
     assert report.finding_ids == ["api-error"]
-    assert "1,000,000 times; 1 later call repeated it" in evidence_of(report.finding("api-error"))
+    assert "1,000,000 times; 1 later call repeated it" in evidence(report.finding("api-error"))
 
 
 def test_failures_of_too_many_kinds_are_counted(runner):
@@ -166,7 +162,7 @@ def test_failures_of_too_many_kinds_are_counted(runner):
 def test_child_processes_share_one_finding(runner):
     report = runner.command("sh", "-c", f"{runner.program} {TOO_BIG} & {runner.program} {TOO_BIG}; wait")
     assert trace_of(report)["watched_processes"] == 2
-    assert "2 times" in evidence_of(report.finding("launch-config-invalid"))
+    assert "2 times" in evidence(report.finding("launch-config-invalid"))
 
 
 @pytest.mark.parametrize(
@@ -210,14 +206,14 @@ def test_a_fault_lists_the_kernels_that_may_still_have_run(runner):
     report = runner.steps("launch:old:1:1", "copy:4", *launches, "copy:4:700", "3*call:cudaFree:700")
     finding = report.finding("illegal-address")
     assert report.finding_ids == ["illegal-address"]
-    assert "synchronisation: first and second" in evidence_of(finding)
-    assert "3 later calls repeated it" in evidence_of(finding)
+    assert "synchronisation: first and second" in evidence(finding)
+    assert "3 later calls repeated it" in evidence(finding)
     assert [fix["command"].split()[0] for fix in finding["fix"][1:]] == ["cudadoctor", "compute-sanitizer"]
 
 
 def test_a_long_queue_is_cut_to_its_latest_kernels(runner):
     report = runner.steps(*(f"launch:k{number}:1:1" for number in range(10)), "copy:4:700")
-    assert "others, and then k2, k3, k4, k5, k6, k7, k8 and k9" in evidence_of(report["findings"][0])
+    assert "others, and then k2, k3, k4, k5, k6, k7, k8 and k9" in evidence(report["findings"][0])
 
 
 def test_sync_names_the_very_kernel(runner):
@@ -365,7 +361,7 @@ def test_the_log_stands_in_for_cupti_and_says_what_it_misses(runner, way):
 def test_a_logged_error_without_a_call_is_a_warning(runner):
     report = runner.steps("log:Invalid device number 99", options=["--driver-log"])
     assert (report.exit_status, report["status"]) == (0, "warn")
-    assert "Invalid device number 99" in evidence_of(report.finding("api-error"))
+    assert "Invalid device number 99" in evidence(report.finding("api-error"))
 
 
 def test_the_users_own_log_is_kept_beside_cupti(runner, tmp_path):

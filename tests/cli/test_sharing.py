@@ -5,7 +5,8 @@ import os
 import pytest
 
 from harness.gpus import gpu
-from harness.health import ADDRESS, GIB, alarms, card, commands, evidence, verdict, with_card, with_kernel_log
+from harness.health import ADDRESS, GIB, card, with_card, with_kernel_log
+from harness.report import alarms, commands, evidence, verdict
 
 CONTEXT = "cuDevicePrimaryCtxRetain"
 MEMORY = gpu("H200")["memory_bytes"]

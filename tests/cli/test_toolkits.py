@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness import scenario, wheels
-from harness.health import alarms, commands, evidence, verdict
+from harness.report import alarms, commands, evidence, verdict
 
 # If anything ran one of these, it would leave a mark.
 PROGRAM = '#!/bin/sh\n: > "$HOME/ran"\n'

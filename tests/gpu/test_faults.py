@@ -9,8 +9,7 @@ import pytest
 import with_fault
 
 from harness import process
-from harness.hosts import alarms, evidence
-from harness.report import Report
+from harness.report import Report, alarms, evidence
 
 # A trial can undo these.
 PROVABLE = ("visible", "device-order", "stub", "empty", "old-compat", "soft")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness.health import alarms, evidence, verdict
+from harness.report import alarms, evidence, verdict
 
 # Takes plain allocations until none is left, and keeps them until its input ends.
 HOLDER = """

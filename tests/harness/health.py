@@ -1,4 +1,4 @@
-"""Short ways to a sick card, a kernel log and a toolkit on a simulated machine, and to what a report says."""
+"""Short ways to a sick card, a kernel log and a toolkit on a simulated machine."""
 
 from harness.gpus import gpu
 
@@ -22,23 +22,6 @@ def with_kernel_log(machine, *entries):
 
 def xid_line(number, address=ADDRESS):
     return f"NVRM: Xid (PCI:{address.removesuffix('.0')}): {number}, pid=4242, name=python3, Ch 00000008"
-
-
-def alarms(report):
-    """The ids of the errors and warnings, in the report's order."""
-    return [finding["id"] for finding in report["findings"] if finding["severity"] != "note"]
-
-
-def verdict(finding):
-    return finding["severity"], finding["action"]
-
-
-def commands(finding):
-    return [fix["command"] for fix in finding["fix"] if fix.get("command")]
-
-
-def evidence(finding):
-    return "\n".join(finding["evidence"])
 
 
 def card(report):

@@ -11,7 +11,7 @@ import pytest
 
 from harness import sysroot, wheels
 from harness.machine import DRIVER_FOLDER
-from harness.report import Report
+from harness.report import Report, alarms
 
 DRIVER = "580.178.04"
 ADDRESS = "0000:10:00.0"
@@ -19,28 +19,11 @@ NO_DEVICE = 100
 SECURE_BOOT = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
 
-def alarms(report):
-    """The ids of the errors and warnings, in order."""
-    return [finding["id"] for finding in report["findings"] if finding["severity"] != "note"]
-
-
 def only(machine, id):
     """The one error that `check` finds, with no warning beside it."""
     report = machine.check()
     assert (alarms(report), report.exit_status) == ([id], 1)
     return report["findings"][0]
-
-
-def evidence(finding):
-    return "\n".join(finding["evidence"])
-
-
-def commands(finding):
-    return [fix["command"] for fix in finding["fix"] if fix.get("command")]
-
-
-def advice(finding):
-    return "\n".join(fix["text"] for fix in finding["fix"])
 
 
 def distribution(machine, id, version="", like=""):

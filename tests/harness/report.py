@@ -47,3 +47,24 @@ class Report(dict):
             route["kind"]: [probe["name"] for probe in route.get("probes", []) if probe.get("verified")]
             for route in self["facts"]["devices"][ordinal].get("routes", [])
         }
+
+
+def alarms(report):
+    """The ids of the errors and warnings, in the report's order."""
+    return [finding["id"] for finding in report["findings"] if finding["severity"] != "note"]
+
+
+def verdict(finding):
+    return finding["severity"], finding["action"]
+
+
+def evidence(finding):
+    return "\n".join(finding["evidence"])
+
+
+def commands(finding):
+    return [fix["command"] for fix in finding["fix"] if fix.get("command")]
+
+
+def advice(finding):
+    return "\n".join(fix["text"] for fix in finding["fix"])

@@ -61,9 +61,9 @@ def marked_headers(folder):
 
 
 HEADERS = marked_headers(REPOSITORY / "src/worker/api")
-# The shared headers are not C++, and only their enums stand for NVIDIA's.
+# The shared headers are not C++, and only those of their enums that take several lines stand for NVIDIA's.
 HEADERS |= {
-    name: "\n".join(re.findall(r"^// Real headers:.*?$|^enum .*?\};", text, re.M | re.S))
+    name: "\n".join(re.findall(r"^// Real headers:.*?$|^enum [\w ]*\{$.*?\};", text, re.M | re.S))
     for name, text in marked_headers(REPOSITORY / "include/cudadoctor").items()
 }
 ATTRIBUTE = re.compile(r"ATTRIBUTE\((\w+), \d+, (\w+)\)")

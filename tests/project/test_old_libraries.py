@@ -6,7 +6,7 @@ import pytest
 
 from harness import REPOSITORY
 from harness.gpus import gpu
-from harness.health import alarms
+from harness.report import alarms
 
 WORKER = REPOSITORY / "src" / "worker"
 TABLES = "".join(path.read_text() for path in (WORKER / "api").glob("*.h"))

@@ -82,8 +82,7 @@ static int load_cubin(const char *cubin, int gpu, struct code *code)
         return INVALID_IMAGE;
     // The names of the kernels come before the section headers.
     *code = (struct code){.data = cubin, .size = header.e_shoff};
-    bool runs = target_runs(cubin_target(cubin, &header), false, gpu);
-    return runs && !variable_is_set("CUDA_FORCE_PTX_JIT") ? SUCCESS : NO_BINARY_FOR_GPU;
+    return target_runs(cubin_target(cubin, &header), false, gpu) ? SUCCESS : NO_BINARY_FOR_GPU;
 }
 
 // As major * 10 + minor. CUDA 12.6 brought no new version, so the rest of 12 is one behind.

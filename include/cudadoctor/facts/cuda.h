@@ -3,6 +3,9 @@
 
 #include "cudadoctor/facts/probe.h"
 
+// The name that programs open the driver by.
+#define DRIVER_FILE "libcuda.so.1"
+
 #define DRIVER_FIELDS(FIELD) \
     FIELD(RECORD(library), library, PLAIN, "libcuda.so.1") \
     FIELD(RECORD(call), init, PLAIN, "cuInit, and counting the devices") \

@@ -77,3 +77,11 @@ DEFINE_RECORD(broken_link, BROKEN_LINK_FIELDS)
     FIELD(TEXT, jit_disabled_by, PLAIN, "Which: CUDA_DISABLE_PTX_JIT or CUDA_DISABLE_JIT") \
     FIELD(TEXT, refusal, PLAIN, "Why a path that was named could not be inspected")
 DEFINE_RECORD(programs, PROGRAMS_FIELDS)
+
+static inline void copy_jit_switches(struct programs *into, const struct programs *from)
+{
+    into->jit_forced = from->jit_forced;
+    into->jit_forced_by = from->jit_forced_by;
+    into->jit_disabled = from->jit_disabled;
+    into->jit_disabled_by = from->jit_disabled_by;
+}

@@ -11,6 +11,7 @@
 #define TRIAL_FIELDS(FIELD) \
     FIELD(TEXT, change, KEY, "What was changed") \
     FIELD(TEXT, value, PLAIN, "The variable's new value; null if it was unset") \
+    FIELD(TEXT, open_to_others, PLAIN, "Root did not try it, since another user can write to this") \
     FIELD(RECORD(call), init, PLAIN, "cuInit, and counting the devices") \
     FIELD(INT, device_count, PLAIN, "How many devices CUDA then showed")
 DEFINE_RECORD(trial, TRIAL_FIELDS)

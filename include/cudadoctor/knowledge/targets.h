@@ -34,3 +34,6 @@ struct strings target_images(struct arena *arena, struct target target, bool wit
 enum build_system { BUILD_NVCC, BUILD_CMAKE, BUILD_TORCH };
 const char *build_flags(struct arena *arena, enum build_system system, const int *architectures,
                         size_t count);
+
+// Later than any real one: what runs on it will run on GPUs that do not exist yet.
+enum { FUTURE_ARCHITECTURE = 990 };

@@ -44,7 +44,7 @@ static struct libcuda_copy describe_copy(const struct sysroot *system, const str
 void collect_libcuda_copies(const struct sysroot *system, const struct loader *loader, struct host *host)
 {
     struct arena *arena = system->arena;
-    struct candidates candidates = loader_search(loader, "libcuda.so.1", NULL);
+    struct candidates candidates = loader_search(loader, DRIVER_FILE, NULL);
     size_t on_path = candidates.count;
     add_candidates(arena, &candidates, system->root, DRIVER_FOLDERS "/libcuda.so.1", ORIGIN_SYSTEM_FOLDER);
     set_known(host->libcuda_copies);

@@ -13,7 +13,7 @@ struct trial_lane {
 
 static bool holds_other_libcuda(struct arena *arena, const char *folder, const struct libcuda_copy *wanted)
 {
-    const char *file = path_resolve(arena, path_join(arena, *folder ? folder : ".", "libcuda.so.1"));
+    const char *file = path_resolve(arena, path_join(arena, *folder ? folder : ".", DRIVER_FILE));
     return file && !text_equal(file, wanted->file.value);
 }
 
@@ -46,9 +46,9 @@ static bool can_be_raised(const struct ulimit *limit)
 // Nearly every shell has a soft limit of 1024 files, and CUDA starts with far fewer.
 static bool has_suspect_limit(const struct ulimits *limits)
 {
-    enum { ENOUGH_FILES = 256 };
+    enum { WORTH_RAISING_BELOW = 256 };
     return can_be_raised(&limits->address_space_bytes) || can_be_raised(&limits->data_bytes) ||
-           (can_be_raised(&limits->open_files) && limits->open_files.soft.value < ENOUGH_FILES);
+           (can_be_raised(&limits->open_files) && limits->open_files.soft.value < WORTH_RAISING_BELOW);
 }
 
 // What the loader takes; a library that fails to load has no path among the facts until the workers are gone.
@@ -67,6 +67,19 @@ static void plan(struct trial_lane *own, const char *change, const char *value)
     *list_add(own->collection->arena, own->planned) = (struct trial){KNOWN(change), text_fact_of(value)};
 }
 
+// Root runs no code that another user could have planted where the search looks.
+static void plan_other_libcuda(struct trial_lane *own, const struct libcuda_copy *better)
+{
+    struct collection *collection = own->collection;
+    const char *library_path = library_path_for(collection, better);
+    const char *weakness = path_open_to_others(collection->arena, better->path.value);
+    if (weakness)
+        *list_add(collection->arena, collection->facts->trials) =
+            (struct trial){KNOWN(TRIAL_LIBRARY_PATH), text_fact_of(library_path), KNOWN(weakness)};
+    else
+        plan(own, TRIAL_LIBRARY_PATH, library_path);
+}
+
 static void plan_trials(struct trial_lane *own)
 {
     const struct facts *facts = own->collection->facts;
@@ -74,7 +87,7 @@ static void plan_trials(struct trial_lane *own)
     if (text_contains(getenv("LD_PRELOAD"), "libcuda.so"))
         plan(own, "LD_PRELOAD", NULL);
     if (better)
-        plan(own, TRIAL_LIBRARY_PATH, library_path_for(own->collection, better));
+        plan_other_libcuda(own, better);
     if (has_suspect_limit(&facts->host.ulimits))
         plan(own, TRIAL_LIMITS, NULL);
     if (getenv("CUDA_DEVICE_ORDER"))

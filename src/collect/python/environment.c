@@ -147,7 +147,7 @@ static const char *find_c_compiler(struct arena *arena, const char *chosen)
 // Triton asks the loader's cache and LD_LIBRARY_PATH, and never the loader's own folders.
 static bool is_libcuda_listed(const struct loader *loader)
 {
-    struct candidates candidates = loader_search(loader, "libcuda.so.1", NULL);
+    struct candidates candidates = loader_search(loader, DRIVER_FILE, NULL);
     for_each (candidate, candidates)
         if (candidate->origin != ORIGIN_SYSTEM_FOLDER)
             return true;

@@ -159,12 +159,12 @@ static void jit_disabled(struct judge *judge)
     finding->meaning = "programs without machine code for this GPU fail with error 223";
 }
 
-// Whether the build that the user asked about has machine code that fits, and the driver passed it over.
+// Whether the build that the user asked about has only machine code, and that fits. Trying it shows nothing:
+// the driver ignores such code in a program, but still loads it bare, as the probe has it.
 static bool request_was_passed_over(const struct facts *facts)
 {
     struct target target;
-    if (!route_failure_with(facts, ROUTE_REQUESTED, CUDA_NO_BINARY_FOR_GPU) ||
-        !target_parse(facts->request.arch.value, &target))
+    if (!facts->request.no_ptx.value || !target_parse(facts->request.arch.value, &target))
         return false;
     for_each (device, facts->devices)
         if (is_selected(device) && target_fit(target, device->compute_capability.value) != FIT_RUNS)

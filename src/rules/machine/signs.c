@@ -128,6 +128,11 @@ void add_init_evidence(struct judge *judge, struct finding *finding)
 bool add_trial_evidence(struct judge *judge, struct finding *finding, const char *change, const char *wording)
 {
     const struct trial *alone = find_trial(&judge->facts->trials, change);
+    if (alone && is_known(alone->open_to_others)) {
+        add_evidence(judge, finding, "as root, the trial %s was skipped: another user can write to %s",
+                     wording, alone->open_to_others.value);
+        return false;
+    }
     bool works_together = alone && trial_worked(find_trial(&judge->facts->trials, TRIAL_ALL));
     if (trial_worked(alone) || works_together) {
         finding->confidence = CONFIDENCE_CONFIRMED;

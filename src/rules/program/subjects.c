@@ -86,7 +86,6 @@ static const char *generations_text(struct arena *arena, struct strings generati
 
 struct support support_of(struct arena *arena, const struct subject *subject)
 {
-    enum { FUTURE_ARCHITECTURE = 990 };
     struct support support = {0};
     struct strings generations = {0};
     int first = 0;

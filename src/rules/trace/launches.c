@@ -2,8 +2,9 @@
 #include <inttypes.h>
 
 #include "causes.h"
+#include "cudadoctor/probes.h"
 
-enum { USUAL_BLOCK = 256, USUAL_SIDE = 16 };
+enum { USUAL_SIDE = 16 };
 
 struct refusal {
     const struct account *account;

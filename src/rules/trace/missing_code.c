@@ -26,12 +26,19 @@ static void add_other_kernels(const struct account *account, struct finding *fin
                  named.count < kernels.count ? " and more" : "");
 }
 
+static const char *forcing_variable(const struct account *account)
+{
+    return text_or(account->judge->facts->programs.jit_forced_by, "CUDA_FORCE_PTX_JIT");
+}
+
 static void advise(const struct account *account, struct finding *finding, struct code_verdict verdict)
 {
     struct judge *judge = account->judge;
     if (verdict.obstacle == OBSTACLE_JIT_FORCED) {
-        add_evidence(judge, finding, "CUDA_FORCE_PTX_JIT makes the driver ignore its machine code");
-        add_fix(judge, finding, "unset CUDA_FORCE_PTX_JIT", "let the driver use the machine code");
+        const char *variable = forcing_variable(account);
+        add_evidence(judge, finding, "%s makes the driver ignore its machine code", variable);
+        add_fix(judge, finding, text_format(judge->arena, "unset %s", shell_quote(judge->arena, variable)),
+                "let the driver use the machine code");
         return;
     }
     const char *flags = flags_for_devices(judge->arena, judge->facts, BUILD_NVCC);
@@ -57,8 +64,8 @@ static struct finding *add_unloadable(const struct account *account, bool is_ptx
                                 "%s needs JIT on %s, and its PTX is too new for the driver", kernel, gpu);
     // The build is sound, so the finding must not send anyone to rebuild it.
     if (obstacle == OBSTACLE_JIT_FORCED)
-        return add_call_finding(account, "jit-forced", "%s cannot run on %s while CUDA_FORCE_PTX_JIT is set",
-                                kernel, gpu);
+        return add_call_finding(account, "jit-forced", "%s cannot run on %s while %s is set", kernel, gpu,
+                                forcing_variable(account));
     return add_call_finding(account, "arch-mismatch", "%s has no code for %s", kernel, gpu);
 }
 

@@ -12,7 +12,6 @@ DECLARE_API(runtime, RUNTIME_FUNCTIONS);
 DECLARE_API(nvrtc, NVRTC_FUNCTIONS);
 DECLARE_API(nvml, NVML_FUNCTIONS);
 
-#define DRIVER_FILE "libcuda.so.1"
 #define NVML_FILE "libnvidia-ml.so.1"
 
 // Asks the driver for the failure's name, since it may be newer than our table. Always false.
