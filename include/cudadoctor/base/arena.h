@@ -7,7 +7,10 @@
 
 // Zeroed, an arena is empty and ready.
 struct arena {
-    struct allocation *newest;
+    struct arena_block *newest;
+    char *spare; // what is left of the block that small things share
+    size_t spare_bytes;
+    size_t block_bytes;
 };
 
 // Ends the program with status 3.
