@@ -69,9 +69,10 @@ static bool refuse_broken_json(const struct source *source, const char *start, c
 static bool read_json_at(const struct source *source, const char *start, struct facts *facts,
                          struct error *error)
 {
+    SCRATCH_ARENA(scratch);
     json_error_t problem;
     size_t size = source->text.size - (size_t)(start - source->text.data);
-    json_auto_t *document = json_loadb(start, size, JSON_DISABLE_EOF_CHECK, &problem);
+    json_t *document = load_first_value(&scratch, (struct bytes){start, size}, &problem);
     return document ? read_document(source, document, facts, error)
                     : refuse_broken_json(source, start, &problem, error);
 }
@@ -127,7 +128,8 @@ bool parse_saved_report(struct arena *arena, struct bytes content, const char *n
     SCRATCH_ARENA(scratch);
     // A fleet's thousands of plain reports need no decoding: JSON takes either line ending.
     bool is_plain = content.size > 1 && content.data[0] == '{' && content.data[1] != '\0';
-    struct source source = {arena, name, is_plain ? content : decode_user_text(&scratch, content)};
+    struct source source = {arena, name,
+                            is_plain ? without_indentation(&scratch, content) : decode_user_text(&scratch, content)};
     return read_from_text(&source, facts, error);
 }
 
