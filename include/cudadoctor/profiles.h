@@ -2,18 +2,11 @@
 #pragma once
 
 #include "cudadoctor/facts/facts.h"
+#include "cudadoctor/facts/figures.h"
 
 // Unlike a report, a profile is written by hand, so a key or a name that means nothing is refused.
 bool read_profile(struct arena *arena, const char *path, struct profile *profile, struct error *error);
 bool write_profile(const char *path, const struct profile *profile, struct error *error);
-
-// Every figure that `verify` measures. Ends with a row that has no name.
-extern const struct figure_kind {
-    const char *name;
-    const char *unit;
-    double scatter; // how far below its like a healthy GPU may fall, as a fraction
-} figure_kinds[];
-enum { FIGURE_KINDS = 11 };
 
 // What machines like this one should be. It keeps the waivers that this one was held to.
 struct profile profile_of(struct arena *arena, const struct facts *facts);

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "cudadoctor/facts/facts.h"
+#include "cudadoctor/facts/figures.h"
 #include "cudadoctor/findings.h"
 
 struct grade {
-    const char *label;   // "host to device"
-    enum test_kind test; // that the figure belongs to
-    double expected;     // or 0 where there is no sound expectation
-    double least;        // that passes
-    const char *basis;   // of the expectation: "its memory's clock and width allow", or NULL
+    const char *label; // "host to device"
+    double expected;   // or 0 where there is no sound expectation
+    double least;      // that passes
+    const char *basis; // of the expectation: "its memory's clock and width allow", or NULL
     enum check_status status;
 };
 

@@ -3,24 +3,6 @@
 
 #include "cudadoctor/profiles.h"
 
-// Copies through the host scatter most: one healthy H200 gave 44 GB/s in one run and 56 in another.
-#define ON_CARD 0.12
-#define THROUGH_HOST 0.25
-
-const struct figure_kind figure_kinds[FIGURE_KINDS + 1] = {
-    {FIGURE_MEMORY, "GB/s", ON_CARD},
-    {FIGURE_DEVICE_COPY, "GB/s", ON_CARD},
-    {FIGURE_TO_DEVICE, "GB/s", THROUGH_HOST},
-    {FIGURE_TO_HOST, "GB/s", THROUGH_HOST},
-    {FIGURE_ALL_TO_DEVICE, "GB/s", 2 * THROUGH_HOST},
-    {FIGURE_ALL_TO_HOST, "GB/s", 2 * THROUGH_HOST},
-    {FIGURE_PEER, "GB/s", THROUGH_HOST},
-    {FIGURE_TENSOR, "TFLOP/s", ON_CARD},
-    {FIGURE_FP32, "TFLOP/s", ON_CARD},
-    {FIGURE_FP64, "TFLOP/s", ON_CARD},
-    {FIGURE_INTEGER, "TOP/s", ON_CARD},
-};
-
 size_t count_cards(const struct facts *facts)
 {
     SCRATCH_ARENA(scratch);

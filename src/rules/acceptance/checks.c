@@ -120,8 +120,8 @@ static bool has_slow_figure(const struct facts *facts, struct gpus gpus, enum te
 {
     for_each (gpu, gpus) {
         for_each (figure, gpu->figures) {
-            struct grade grade = grade_figure(facts, gpu, figure);
-            if (grade.test == kind && grade.status == CHECK_FAIL)
+            const struct figure_kind *known = find_figure_kind(figure->name.value);
+            if (known && known->test == kind && grade_figure(facts, gpu, figure).status == CHECK_FAIL)
                 return true;
         }
     }

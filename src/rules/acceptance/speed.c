@@ -16,15 +16,18 @@ static struct shortfall report_slow_figures(struct judge *judge, const struct te
     struct arena *arena = judge->arena;
     struct shortfall shortfall = {0};
     for_each (figure, gpu->figures) {
+        const struct figure_kind *kind = find_figure_kind(figure->name.value);
+        if (!kind || (kind->test == TEST_COMPUTE) != of_compute)
+            continue;
         struct grade grade = grade_figure(judge->facts, gpu, figure);
-        if (grade.status != CHECK_FAIL || (grade.test == TEST_COMPUTE) != of_compute)
+        if (grade.status != CHECK_FAIL)
             continue;
         const char *unit = text_or(figure->unit, "");
         if (!shortfall.finding) {
             shortfall.finding =
                 add_finding(judge, SEVERITY_ERROR, ACTION_ADMIN, "%s %s too slowly",
                             device_title(arena, judge->device), of_compute ? "computes" : "moves data");
-            shortfall.finding->check = test_check_id(grade.test);
+            shortfall.finding->check = test_check_id(kind->test);
         }
         add_evidence(judge, shortfall.finding, "%s: %s %s, where %s %s and %s would pass", grade.label,
                      rate_text(arena, figure->value.value), unit, grade.basis,
@@ -32,8 +35,8 @@ static struct shortfall report_slow_figures(struct judge *judge, const struct te
         bool is_on_link = text_equal(figure->name.value, FIGURE_TO_DEVICE) ||
                           text_equal(figure->name.value, FIGURE_TO_HOST);
         shortfall.is_on_link |= is_on_link;
-        shortfall.is_to_peers |= grade.test == TEST_PEER;
-        shortfall.is_on_card |= !is_on_link && grade.test != TEST_PEER;
+        shortfall.is_to_peers |= kind->test == TEST_PEER;
+        shortfall.is_on_card |= !is_on_link && kind->test != TEST_PEER;
     }
     return shortfall;
 }

@@ -4,35 +4,6 @@
 
 #include "cudadoctor/base/statistics.h"
 
-#define BY_MEMORY "its memory's clock and width allow"
-#define BY_LINK "its PCIe link allows"
-
-// The least part of the peak, and of the siblings' median, that passes; 0 where that says nothing.
-//
-// Healthy memory reaches 75 to 95 % of its peak. A healthy link reaches 70 to 90 %, and one with half its
-// lanes or speed cannot reach 50. Cards with a low power limit hold about half of their highest clock. Copies
-// on all GPUs at once depend on which of them share a switch.
-static const struct standard {
-    const char *name;
-    const char *label;
-    enum test_kind test;
-    double of_siblings;
-    double of_peak;
-    const char *peak_basis;
-} standards[] = {
-    {FIGURE_MEMORY, "memory test", TEST_MEMORY, 0.85, 0.6, BY_MEMORY},
-    {FIGURE_DEVICE_COPY, "copy within the device", TEST_BANDWIDTH, 0.85, 0.5, BY_MEMORY},
-    {FIGURE_TO_DEVICE, "host to device", TEST_BANDWIDTH, 0.65, 0.5, BY_LINK},
-    {FIGURE_TO_HOST, "device to host", TEST_BANDWIDTH, 0.65, 0.5, BY_LINK},
-    {FIGURE_ALL_TO_DEVICE, "host to device, all at once", TEST_BANDWIDTH},
-    {FIGURE_ALL_TO_HOST, "device to host, all at once", TEST_BANDWIDTH},
-    {FIGURE_PEER, "to a peer", TEST_PEER, 0.6},
-    {FIGURE_TENSOR, "tensor cores", TEST_COMPUTE, 0.8},
-    {FIGURE_FP32, "fp32", TEST_COMPUTE, 0.8, 0.35, "its multiprocessors and clock allow"},
-    {FIGURE_FP64, "fp64", TEST_COMPUTE, 0.8},
-    {FIGURE_INTEGER, "integer", TEST_COMPUTE, 0.8},
-};
-
 static bool are_alike(const struct facts *facts, const struct tested_gpu *one, const struct tested_gpu *other)
 {
     const struct device *a = find_device(&facts->devices, one->ordinal.value);
@@ -63,25 +34,21 @@ static void hold_to(struct grade *grade, double value, double expected, double p
         return;
     bool falls_short = value < expected * part;
     if (falls_short || grade->status == CHECK_SKIP)
-        *grade = (struct grade){grade->label,    grade->test, expected,
-                                expected * part, basis,       falls_short ? CHECK_FAIL : CHECK_PASS};
+        *grade = (struct grade){grade->label, expected, expected * part, basis,
+                                falls_short ? CHECK_FAIL : CHECK_PASS};
 }
 
 struct grade grade_figure(const struct facts *facts, const struct tested_gpu *gpu,
                           const struct measurement *figure)
 {
-    for (const struct standard *standard = standards; standard < standards + COUNT(standards); standard++) {
-        if (!text_equal(standard->name, figure->name.value))
-            continue;
-        struct grade grade = {standard->label, standard->test, .status = CHECK_SKIP};
-        if (is_known(figure->value) && ran_undisturbed(gpu)) {
-            hold_to(&grade, figure->value.value, figure->peak.value, standard->of_peak, standard->peak_basis);
-            hold_to(&grade, figure->value.value, median_of_siblings(facts, gpu, figure),
-                    standard->of_siblings, "like GPUs here reach");
-        }
+    const struct figure_kind *kind = find_figure_kind(figure->name.value);
+    struct grade grade = {kind ? kind->label : text_or(figure->name, "unnamed"), .status = CHECK_SKIP};
+    if (!kind || !is_known(figure->value) || !ran_undisturbed(gpu))
         return grade;
-    }
-    return (struct grade){text_or(figure->name, "unnamed"), TEST_HEALTH, .status = CHECK_SKIP};
+    hold_to(&grade, figure->value.value, figure->peak.value, kind->of_peak, kind->peak_basis);
+    hold_to(&grade, figure->value.value, median_of_siblings(facts, gpu, figure), kind->of_siblings,
+            "like GPUs here reach");
+    return grade;
 }
 
 const char *rate_text(struct arena *arena, double rate)
