@@ -79,6 +79,7 @@ struct view {
     const struct diagnosis *diagnosis; // NULL from a command that judges nothing
     const char *node;                  // the machine's name, for the name of a file; or NULL for this one's
     bool is_incomplete;
+    bool needs_no_sections; // only its status and findings will be read
     const char *hidden;     // what redaction replaced, or NULL if there was none
     const char *caption;    // a first line for text, which has no summary; or NULL
     struct section summary; // pairs that open a document: what machine this is

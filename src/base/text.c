@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { USUAL_TEXT_BYTES = 256 };
+
 bool text_equal(const char *a, const char *b)
 {
     return a && b && strcmp(a, b) == 0;
@@ -45,11 +47,18 @@ char *text_slice(struct arena *arena, const char *start, size_t length)
 
 char *text_vformat(struct arena *arena, const char *format, va_list arguments)
 {
-    char *formatted;
-    if (vasprintf(&formatted, format, arguments) < 0)
+    char usual[USUAL_TEXT_BYTES];
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(usual, sizeof usual, format, arguments);
+    if (length < 0)
         out_of_memory();
-    char *text = text_copy(arena, formatted);
-    free(formatted);
+    char *text = arena_alloc(arena, (size_t)length + 1);
+    if (length < USUAL_TEXT_BYTES)
+        memcpy(text, usual, (size_t)length);
+    else
+        vsnprintf(text, (size_t)length + 1, format, again);
+    va_end(again);
     return text;
 }
 

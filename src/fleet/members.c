@@ -103,7 +103,7 @@ static void read_member(struct arena *arena, struct member *member)
     for (enum test_kind kind = TEST_MEMORY; kind <= TEST_HEALTH; kind++)
         if (test_is_required(&facts.request.acceptance, kind) && !facts.request.devices.count)
             member->tests |= 1U << kind;
-    struct view view = {.arena = &scratch};
+    struct view view = {.arena = &scratch, .needs_no_sections = true};
     view_diagnosis(&view, &facts);
     if (facts.host.name.value && !facts.request.redacted.value)
         member->name = text_copy(arena, facts.host.name.value);

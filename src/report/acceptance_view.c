@@ -205,7 +205,7 @@ void add_acceptance_details(struct view *view, const struct facts *facts)
     if (!facts->request.acceptance.tests.count)
         return;
     give_verdict(view, facts);
-    if (!facts->acceptance.gpus.count)
+    if (!facts->acceptance.gpus.count || view->needs_no_sections)
         return;
     if (facts->acceptance.gpus.count > 1 && !facts->request.acceptance.self_test.value)
         add_overview(view, facts);
