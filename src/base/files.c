@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,6 +74,29 @@ bool read_file(struct arena *arena, const char *path, size_t limit, struct bytes
 {
     AUTO_CLOSE int descriptor = open_regular_file(path, error);
     return descriptor >= 0 && read_descriptor(arena, descriptor, path, limit, content, error);
+}
+
+const char *input_name(const char *path)
+{
+    return text_equal(path, "-") ? "standard input" : path;
+}
+
+// -1 if the path names none that this process was started with.
+static int inherited_descriptor(const char *path)
+{
+    int64_t number;
+    if (text_equal(path, "-") || text_equal(path, "/dev/stdin"))
+        return STDIN_FILENO;
+    bool is_descriptor = text_starts(path, "/dev/fd/") || text_starts(path, "/proc/self/fd/");
+    return is_descriptor && parse_count(path_name(path), &number) && number <= INT_MAX ? (int)number : -1;
+}
+
+bool read_input(struct arena *arena, const char *path, size_t limit, struct bytes *content,
+                struct error *error)
+{
+    int descriptor = inherited_descriptor(path);
+    return descriptor >= 0 ? read_descriptor(arena, descriptor, input_name(path), limit, content, error)
+                           : read_file(arena, path, limit, content, error);
 }
 
 static bool write_all(int descriptor, struct bytes content)

@@ -26,6 +26,11 @@ static int show(struct invocation *invocation, struct error *error)
                   invocation->operands.count ? "; 'compare' takes two, and 'fleet' many" : "");
         return -1;
     }
+    if (path_is_folder(invocation->operands.items[0])) {
+        set_error(error, EXIT_BAD_INPUT, "%s: is a folder; 'cudadoctor fleet' reads a folder of reports",
+                  invocation->operands.items[0]);
+        return -1;
+    }
     struct facts facts = {0};
     if (!read_saved_report(arena, invocation->operands.items[0], &facts, error))
         return -1;

@@ -1,4 +1,6 @@
-// Parsing is most of what reading a fleet's reports costs, so jansson is spared what work it can be.
+// Handing text to jansson. Parsing is half of what a fleet's reports cost, so it is spared what work it can
+// be.
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,6 +31,17 @@ json_t *load_first_value(struct arena *arena, struct bytes text, json_error_t *p
     json_t *value = json_loadb(text.data, text.size, JSON_DISABLE_EOF_CHECK, problem);
     parsing_into = NULL;
     return value;
+}
+
+// The commonest slip of an edit by hand, of which jansson says only that it expected something else.
+const char *json_complaint(const char *text, const json_error_t *problem)
+{
+    const char *at = text + problem->position;
+    if (at == text || (*--at != '}' && *at != ']'))
+        return problem->text;
+    while (at > text && isspace((unsigned char)at[-1]))
+        at--;
+    return at > text && at[-1] == ',' ? "JSON allows no comma before a closing bracket" : problem->text;
 }
 
 // No JSON string holds a line break, so the spaces after one mean nothing.

@@ -169,6 +169,28 @@ static bool read_record(struct reading *reading, const struct record_type *type,
     return json_is_object(object);
 }
 
+static const char *value_wanted(const struct field *field)
+{
+    switch (field->kind) {
+    case KIND_BOOL:
+        return "true or false";
+    case KIND_INT:
+        return "a whole number, without quotes or a point";
+    case KIND_REAL:
+        return "a number, without quotes";
+    case KIND_TEXTS:
+        return "a list of texts, as in [\"a\"]";
+    case KIND_RECORDS:
+        return "a list of objects";
+    case KIND_RECORD:
+        return "an object";
+    case KIND_TEXT:
+        return "a text in quotes";
+    default:
+        return "a text in the form that 'cudadoctor show --schema' gives";
+    }
+}
+
 bool record_from_value(struct arena *arena, const struct record_type *type, void *record, json_t *value,
                        const char *name, struct error *error)
 {
@@ -177,8 +199,8 @@ bool record_from_value(struct arena *arena, const struct record_type *type, void
         return true;
     if (!reading.bad_field)
         return bad_input(error, "%s: the %s is not a JSON object", name, type->name);
-    return bad_input(error, "%s: '%s' in '%s' has a value of the wrong kind", name, reading.bad_field->name,
-                     reading.bad_type->name);
+    return bad_input(error, "%s: '%s' in '%s' has a value of the wrong kind; it takes %s", name,
+                     reading.bad_field->name, reading.bad_type->name, value_wanted(reading.bad_field));
 }
 
 bool record_from_json(struct arena *arena, const struct record_type *type, void *record, struct bytes json,

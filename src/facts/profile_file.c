@@ -87,13 +87,15 @@ static bool check_values(const char *path, const struct profile *profile, struct
 bool read_profile(struct arena *arena, const char *path, struct profile *profile, struct error *error)
 {
     struct bytes content;
-    if (!read_file(arena, path, LARGEST_PROFILE_BYTES, &content, error))
+    if (!read_input(arena, path, LARGEST_PROFILE_BYTES, &content, error))
         return false;
+    path = input_name(path);
     content = decode_user_text(arena, content);
     json_error_t problem;
     json_auto_t *document = json_loadb(content.data, content.size, JSON_REJECT_DUPLICATES, &problem);
     if (!document)
-        return bad_input(error, "%s:%d:%d: %s", path, problem.line, problem.column, problem.text);
+        return bad_input(error, "%s:%d:%d: %s", path, problem.line, problem.column,
+                         json_complaint(content.data, &problem));
     if (json_object_get(document, "facts"))
         return bad_input(error, "%s: is a report, not a profile; --save-profile writes one", path);
     if (json_integer_value(json_object_get(document, "format")) > PROFILE_FORMAT)

@@ -1,7 +1,6 @@
 #include "cudadoctor/facts/saved.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "cudadoctor/facts/jansson.h"
 #include "cudadoctor/facts/packing.h"
@@ -25,7 +24,10 @@ static bool refuse_as_no_report(const struct source *source, struct error *error
     if (text_contains(source->text.data, TICKET_HEADING ":"))
         return bad_input(error, "%s: has no facts block, so it was cut short; ask for the whole report",
                          source->name);
-    return bad_input(error, "%s: is not a cudadoctor report; 'cudadoctor report' writes one", source->name);
+    return bad_input(error,
+                     "%s: is not a cudadoctor report; 'cudadoctor report' writes one, and "
+                     "'cudadoctor explain' reads a log",
+                     source->name);
 }
 
 static bool read_document(const struct source *source, json_t *document, struct facts *facts,
@@ -54,16 +56,27 @@ static size_t line_number(const char *text, const char *at)
     return line;
 }
 
+// Whether the text ends at `at`, or the block of Markdown that it stands in does.
+static bool ends_at(const struct source *source, const char *at, const json_error_t *problem)
+{
+    if (json_error_code(problem) == json_error_premature_end_of_input)
+        return true;
+    // jansson stops behind the fence's first character, and before a line break within a string.
+    at -= at > source->text.data && at[-1] == '`';
+    const char *next = at + strspn(at, SPACE ">");
+    bool is_cut_word = at > source->text.data && !strchr("]}", at[-1]);
+    return is_cut_word && (next == source->text.data + source->text.size || text_starts(next, "```"));
+}
+
 static bool refuse_broken_json(const struct source *source, const char *start, const json_error_t *problem,
                                struct error *error)
 {
-    const char *end = source->text.data + source->text.size;
     const char *at = start + problem->position;
-    if (at >= end)
+    if (ends_at(source, at, problem))
         return bad_input(error, "%s: the report is cut short; ask for it again, as an attached file",
                          source->name);
-    return bad_input(error, "%s:%zu: the report is damaged or cut short: %s", source->name,
-                     line_number(source->text.data, at), problem->text);
+    return bad_input(error, "%s:%zu: the report is damaged: %s; mend that, or ask for it as an attached file",
+                     source->name, line_number(source->text.data, at), json_complaint(start, problem));
 }
 
 static bool read_json_at(const struct source *source, const char *start, struct facts *facts,
@@ -128,8 +141,8 @@ bool parse_saved_report(struct arena *arena, struct bytes content, const char *n
     SCRATCH_ARENA(scratch);
     // A fleet's thousands of plain reports need no decoding: JSON takes either line ending.
     bool is_plain = content.size > 1 && content.data[0] == '{' && content.data[1] != '\0';
-    struct source source = {arena, name,
-                            is_plain ? without_indentation(&scratch, content) : decode_user_text(&scratch, content)};
+    struct source source = {
+        arena, name, is_plain ? without_indentation(&scratch, content) : decode_user_text(&scratch, content)};
     return read_from_text(&source, facts, error);
 }
 
@@ -137,10 +150,6 @@ bool read_saved_report(struct arena *arena, const char *path, struct facts *fact
 {
     SCRATCH_ARENA(scratch);
     struct bytes content;
-    if (text_equal(path, "-"))
-        return read_descriptor(&scratch, STDIN_FILENO, "standard input", LARGEST_REPORT_BYTES, &content,
-                               error) &&
-               parse_saved_report(arena, content, "standard input", facts, error);
-    return read_file(&scratch, path, LARGEST_REPORT_BYTES, &content, error) &&
-           parse_saved_report(arena, content, path, facts, error);
+    return read_input(&scratch, path, LARGEST_REPORT_BYTES, &content, error) &&
+           parse_saved_report(arena, content, input_name(path), facts, error);
 }

@@ -70,8 +70,9 @@ static bool read_line(struct arena *arena, const char *line, struct strings *hos
 bool read_hosts(struct arena *arena, const char *path, struct strings *hosts, struct error *error)
 {
     struct bytes content;
-    if (!read_file(arena, path, LARGEST_LIST_BYTES, &content, error))
+    if (!read_input(arena, path, LARGEST_LIST_BYTES, &content, error))
         return false;
+    path = input_name(path);
     content = decode_user_text(arena, content);
     if (strlen(content.data) < content.size)
         return bad_input(error, "%s: is not text; save it as UTF-8", path);

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import shutil
 import sys
 from datetime import UTC, datetime
@@ -141,6 +142,17 @@ def test_a_host_that_sent_nothing_is_missing(fleet, content):
 def test_a_bad_host_list_is_refused(fleet, content, words):
     result = fleet.write(1).run(*fleet.hosts(content))
     assert result.status == 2 and words in result.stderr
+
+
+def test_the_hosts_and_the_reports_may_come_from_commands(fleet):
+    script = '"$0" fleet <(cat "$1"/node0.json) --hosts <(echo "node[0-1]") --format json'
+    report = Report(process.run(["bash", "-c", script, fleet.binary, fleet.write(2).folder]))
+    assert subjects(report, "report-missing") == ["node1"]
+
+
+def test_a_pipe_among_the_reports_is_not_waited_for(fleet):
+    os.mkfifo(fleet.write(1).folder / "node1.json")
+    assert subjects(fleet.report(), "report-missing") == ["node1"]
 
 
 def created(moment):

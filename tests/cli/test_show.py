@@ -120,15 +120,23 @@ def test_a_report_opens_as_people_pass_it_on(show, tmp_path, form):
 
 REFUSED = {
     "empty": (lambda report, ticket: "\n", "is empty"),
-    "prose": (lambda report, ticket: "It does not work.", "is not a cudadoctor report"),
+    "prose": (lambda report, ticket: "It does not work.", "'cudadoctor explain' reads a log"),
     "other-json": (lambda report, ticket: '{"name": "x"}', "is not a cudadoctor report"),
     "cut-json": (lambda report, ticket: report[:3000], "is cut short"),
     "cut-ticket": (lambda report, ticket: ticket[:-900], "is cut short"),
-    "cut-in-fence": (lambda report, ticket: ticket[:-900] + "\n```\n", "cut short"),
+    "cut-in-fence": (lambda report, ticket: ticket[:-900] + "\n```\n", "is cut short"),
     "no-facts": (lambda report, ticket: ticket[:300], "has no facts block"),
     "newer": (lambda report, ticket: '{"format": 2, "facts": 7}', "has format 2, newer than"),
     "mistyped": (lambda report, ticket: '{"format": 1, "facts": {"devices": 3}}', "'devices' in 'facts'"),
     "damaged": (lambda report, ticket: report.replace('"facts":', '"facts"'), "damaged"),
+    "cut-in-a-word": (lambda report, ticket: report[: report.index("true") + 2], "is cut short"),
+    "cut-after-a-comma": (lambda report, ticket: '```\n{"format": 1,\n```\nThanks', "is cut short"),
+    "cut-in-a-text": (lambda report, ticket: '> ```\n> {"format": 1, "fa\n> ```\nThanks', "is cut short"),
+    "comma": (
+        lambda report, ticket: '{"format": 1,\n"facts": {},}',
+        "r:2: the report is damaged: JSON allows no comma",
+    ),
+    "comma-in-fence": (lambda report, ticket: '```\n{"format": 1, "facts": [1, ]}\n```', "allows no comma"),
     "no-report": (lambda report, ticket: '{"format": 1, "command": "compare"}', "the output of 'compare'"),
     "deep": (lambda report, ticket: '{"format":' * 100_000, "damaged"),
     "bomb": (
@@ -206,3 +214,8 @@ def test_facts_that_no_ticket_can_hold_are_left_to_the_json(show, tmp_path):
     assert len(ticket) < TICKET_LIMIT
     assert "attach the JSON report" in ticket
     assert "ask for the JSON report" in show("-", input=ticket).stderr
+
+
+def test_a_folder_is_sent_to_fleet(show):
+    result = show(HEALTHY_REPORT.parent)
+    assert result.status == 2 and "'cudadoctor fleet' reads a folder" in result.stderr

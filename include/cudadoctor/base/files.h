@@ -1,4 +1,4 @@
-// Files and paths. Nothing here blocks on a FIFO or a device.
+// Files and paths. Nothing here blocks on a FIFO or a device, but for what the shell has opened for us.
 #pragma once
 
 #include <stdio.h>
@@ -21,6 +21,11 @@ bool read_descriptor(struct arena *arena, int descriptor, const char *name, size
                      struct bytes *content, struct error *error);
 bool read_file(struct arena *arena, const char *path, size_t limit, struct bytes *content,
                struct error *error);
+// The same for a file that the user named, which may also be "-" or a shell's <(command).
+bool read_input(struct arena *arena, const char *path, size_t limit, struct bytes *content,
+                struct error *error);
+// Its name in a message.
+const char *input_name(const char *path);
 
 // Text as editors and shells save it, as UTF-8 with "\n" alone: a byte-order mark goes, UTF-16 that has one
 // is converted, and "\r\n" is shortened. Everything else, a NUL too, stays.

@@ -14,6 +14,8 @@ const char *value_to_json(struct arena *arena, const json_t *value, size_t flags
 // The value that the text begins with, or NULL. It belongs to the arena: read it, and never change or release
 // it.
 json_t *load_first_value(struct arena *arena, struct bytes text, json_error_t *problem);
+// What is wrong with a text that did not parse.
+const char *json_complaint(const char *text, const json_error_t *problem);
 // Half of a saved report is indentation, which jansson reads as slowly as the rest. The lines stay.
 struct bytes without_indentation(struct arena *arena, struct bytes text);
 
