@@ -74,7 +74,7 @@ static double to_three_digits(double value)
     return floor(value / step) * step;
 }
 
-// A minimum holds for every GPU, so a figure that one of them lacks gets none.
+// A minimum holds for every GPU, so a figure that one of them lacks, or shared with a job, gets none.
 static void describe_figures(struct arena *arena, const struct acceptance *acceptance,
                              struct profile *profile)
 {
@@ -82,7 +82,7 @@ static void describe_figures(struct arena *arena, const struct acceptance *accep
         double slowest = INFINITY;
         for_each (gpu, acceptance->gpus) {
             const struct measurement *measurement = find_measurement(gpu, kind->name);
-            slowest = MIN(slowest, measurement ? measurement->value.value : 0);
+            slowest = MIN(slowest, measurement && ran_undisturbed(gpu) ? measurement->value.value : 0);
         }
         if (slowest > 0)
             *list_add(arena, profile->minimums) =

@@ -149,6 +149,23 @@ static const char *conclusion(const struct view *view, const struct facts *facts
     return is_whole && request->tests.count == TEST_KINDS ? "Fit to deploy" : "Passed what was asked";
 }
 
+// A process is shown few of a card's MIG instances, often only one.
+static void add_unseen_instances(struct arena *arena, const struct facts *facts, struct strings *lines)
+{
+    for_each (card, facts->nvml.cards) {
+        size_t shown = 0;
+        for_each (device, facts->devices)
+            shown += text_equal(device->pci_address.value, card->pci_address.value);
+        if (shown && shown < card->mig_instances.count)
+            list_append(
+                arena, *lines,
+                text_format(arena,
+                            "CUDA shows %zu of the %zu MIG instances of %s. Test each in turn with "
+                            "CUDA_VISIBLE_DEVICES=MIG-UUID (nvidia-smi -L), or the card with MIG off.",
+                            shown, card->mig_instances.count, card->pci_address.value));
+    }
+}
+
 // What keeps a run whose tests all finished from showing that the machine is fit.
 static struct strings blind_spots(struct arena *arena, const struct facts *facts)
 {
@@ -156,7 +173,7 @@ static struct strings blind_spots(struct arena *arena, const struct facts *facts
     struct strings busy = {0};
     struct strings unwatched = {0};
     for_each (gpu, facts->acceptance.gpus) {
-        if (gpu->vitals.other_processes.value && gpu->figures.count)
+        if (was_shared(gpu) && gpu->figures.count)
             list_append(arena, busy, ordinal_text(arena, gpu));
         if (watches && gpu->figures.count && is_known(gpu->vitals.hottest_c) &&
             !list_is_known(gpu->vitals.xids))
@@ -166,14 +183,15 @@ static struct strings blind_spots(struct arena *arena, const struct facts *facts
     if (busy.count)
         list_append(
             arena, lines,
-            text_format(arena,
-                        "Speeds were not judged on GPU %s: other programs ran there. Test again when idle.",
-                        text_enumerate(arena, busy)));
+            text_format(
+                arena, "Speeds were not judged on GPU %s: other programs were running. Test again when idle.",
+                text_enumerate(arena, busy)));
     if (unwatched.count)
         list_append(arena, lines,
                     text_format(arena,
                                 "Xids could not be watched on GPU %s. Look with: sudo dmesg | grep Xid",
                                 text_enumerate(arena, unwatched)));
+    add_unseen_instances(arena, facts, &lines);
     return lines;
 }
 

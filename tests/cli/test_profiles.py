@@ -81,6 +81,38 @@ def test_a_minimum_figure_needs_the_load(machine):
     )
 
 
+def test_a_slow_gpu_is_one_finding_with_every_figure(machine):
+    minimums = [{"figure": figure, "at_least": 1e6} for figure in ("fp32", "fp64")]
+    arguments = [*expect(machine, {"minimums": minimums}), "--duration", "0.1", "--only", "compute"]
+    [finding] = machine.report("verify", *arguments).findings("expectation-unmet")
+    assert "fp32 figure" in finding["summary"] and "fp64 figure" in finding["evidence"][0]
+
+
+def test_the_figures_of_a_busy_gpu_are_neither_judged_nor_saved(machine):
+    machine.gpus({**SMALL, "compute_processes": "4242:1000"})
+    arguments = expect(machine, {"minimums": [{"figure": "memory", "at_least": 1e6}]})
+    report = machine.report("verify", *QUICK, "--force", *arguments, "--save-profile", "good.json")
+    assert report.check("profile")["detail"] == "met; its minimum figures need idle GPUs"
+    assert "minimums" not in json.loads((machine.folder / "good.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("profile", "command"),
+    [
+        ({"ecc": False}, "sudo nvidia-smi -i 0000:10:00.0 --ecc-config=0"),
+        ({"mig": True}, "sudo nvidia-smi -i 0000:10:00.0 -mig 1"),
+    ],
+)
+def test_a_wrong_mode_has_the_command_that_sets_it(machine, profile, command):
+    finding = machine.check("--passive", *expect(machine, profile)).finding("expectation-unmet")
+    assert finding["fix"][0]["command"] == command
+
+
+def test_a_gpu_too_many_is_not_looked_for(machine):
+    [fix] = machine.gpus("T4", "T4").check("--passive", "--gpus", 1).finding("expectation-unmet")["fix"]
+    assert "correct --gpus" in fix["text"]
+
+
 def test_a_waived_finding_is_a_note_with_its_reason(machine):
     waiver = {"id": "driver-too-old", "reason": "upgrade planned"}
     report = machine.driver("535.104.05").check("--strict", *expect(machine, {"waivers": [waiver]}))

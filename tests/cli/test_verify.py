@@ -286,6 +286,55 @@ def test_a_busy_gpu_is_left_alone_unless_forced(machine):
     assert "Speeds were not judged on GPU 0" in machine.run("verify", *QUICK, "--force").stdout
 
 
+def with_cuda_users(machine, count):
+    return machine.write(
+        "/proc/modules", f"nvidia_uvm 1896448 {count} - Live 0x0\nnvidia 14495744 9 - Live 0x0\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "blind", [lambda m: m.nvml(False), lambda m: m.fail("nvmlDeviceGetComputeRunningProcesses", 3)]
+)
+def test_a_gpu_that_may_be_busy_is_left_alone_unless_forced(machine, blind):
+    with_cuda_users(blind(machine.gpus(gpu("H200", compute_percent=20))), 2)
+    refused = verify(machine, "--skip", "health")
+    assert (refused.exit_status, refused.finding("not-tested")["action"]) == (1, "user")
+    assert "another program is using CUDA" in evidence(refused, "not-tested")
+    assert not machine.calls("cuMemGetInfo")
+    forced = verify(machine, "--skip", "health", "--force")
+    assert (forced.exit_status, problems(forced)) == (0, [])
+
+
+def test_a_program_on_another_gpu_does_not_keep_an_idle_one_from_its_tests(machine):
+    assert verify(with_cuda_users(machine, 2))["verdict"].startswith("Fit to deploy")
+
+
+def mig_instance(instances, **changes):
+    """A seventh of an A100, whose memory is as much slower than the card's attributes say."""
+    name = "NVIDIA A100-SXM4-80GB MIG 1g.10gb"
+    slice_ = {"multiprocessors": 14, "memory_percent": 12, "compute_percent": 5, **changes}
+    return gpu("A100", name=name, mig_enabled=1, mig_instances=instances, **slice_)
+
+
+def test_a_mig_instance_is_not_held_to_the_whole_cards_memory(machine):
+    report = verify(machine.gpus(mig_instance(1)))
+    assert (problems(report), report["verdict"].partition(":")[0]) == ([], "Fit to deploy")
+    assert "peak" not in figures(report)["memory"]
+    assert problems(verify(machine.gpus(mig_instance(1, bad_multiprocessor=3)))) == ["compute-errors"]
+
+
+def test_one_mig_instance_of_seven_does_not_make_the_card_fit(machine):
+    result = machine.gpus(mig_instance(7)).run("verify", *QUICK)
+    assert result.status == 0
+    assert "Passed what was asked" in result.stdout
+    assert "CUDA shows 1 of the 7 MIG instances of 0000:10:00.0" in result.stdout
+
+
+def test_a_mig_instance_is_tested_while_its_neighbours_work(machine):
+    with_cuda_users(machine.gpus(mig_instance(1)), 2).fail("nvmlDeviceGetComputeRunningProcesses", 4)
+    assert verify(machine).exit_status == 0
+
+
 def test_a_busy_peer_is_no_matter_for_an_administrator(machine):
     report = verify(machine.gpus("H200", gpu("H200", compute_processes="4242:1000")), "--only", "peer")
     assert [each["action"] for each in report["findings"] if each["id"] == "not-tested"] == ["user", "user"]
@@ -302,9 +351,11 @@ def test_a_run_that_could_not_see_xids_does_not_call_the_machine_fit(machine):
     [
         ({"ecc_corrected": "0,50000"}, "memory-errors", "warning"),
         ({"ecc_uncorrected": "0,1"}, "ecc-uncorrectable", "error"),
+        ({"clock_events": "0,0,0x48"}, "throttled", "error"),
+        ({"pcie_generation": 3}, "pcie-degraded", "warning"),
     ],
 )
-def test_the_advised_retest_finds_ecc_errors_again(machine, changes, id, severity):
+def test_the_advised_retest_finds_the_fault_again(machine, changes, id, severity):
     finding = verify(machine.gpus(gpu("H200", **changes))).finding(id)
     assert finding["severity"] == severity
     assert problems(verify(machine, *finding["fix"][0]["command"].split()[2:])) == [id]

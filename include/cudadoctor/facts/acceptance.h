@@ -131,6 +131,8 @@ DEFINE_NAMES(halt, "busy", "overheated");
 #define TESTED_GPU_FIELDS(FIELD) \
     FIELD(INT, ordinal, KEY, "The device") \
     FIELD(ENUM(halt), halt, PLAIN, "Why the load was refused or stopped") \
+    FIELD(BOOL, may_be_in_use, VOLATILE, \
+          "Where NVML could not list its processes: whether any program on the machine was using CUDA") \
     FIELD(TEXT, local_cpus, PLAIN, "The CPUs of its NUMA node, if its worker was bound to them") \
     FIELD(INT, slot_width, PLAIN, "The PCIe lanes that both the card and its slot have") \
     FIELD(RECORD(call), setup, PLAIN, "The call that kept the kernels from loading") \
@@ -158,8 +160,13 @@ struct tested_gpu *find_tested_gpu(const struct acceptance *acceptance, int64_t 
 struct test_run *find_test_run(const struct tested_gpu *gpu, enum test_kind kind);
 struct measurement *find_measurement(const struct tested_gpu *gpu, const char *name);
 
+static inline bool was_shared(const struct tested_gpu *gpu)
+{
+    return gpu->vitals.other_processes.value || gpu->may_be_in_use.value;
+}
+
 // Whether its figures say anything about the card.
 static inline bool ran_undisturbed(const struct tested_gpu *gpu)
 {
-    return !gpu->vitals.other_processes.value && !is_known(gpu->halt);
+    return !was_shared(gpu) && !is_known(gpu->halt);
 }

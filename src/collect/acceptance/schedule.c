@@ -31,6 +31,7 @@ struct schedule {
     const struct acceptance_request *request;
     LIST(struct runner) runners;
     struct lane *peers;
+    struct bool_fact cuda_was_in_use;
     bool has_first_look;
     bool is_last_look;
     size_t pairs_passed;
@@ -201,7 +202,11 @@ static void enforce_safety(struct schedule *schedule)
 {
     for_each (runner, schedule->runners) {
         const struct vitals *vitals = &runner->gpu->vitals;
-        if (vitals->other_processes.value && !schedule->request->force.value)
+        // A MIG instance is walled off from the programs on the others.
+        if (schedule->has_first_look && !is_known(vitals->other_processes) &&
+            !text_starts(runner->device->uuid.value, "MIG-"))
+            runner->gpu->may_be_in_use = schedule->cuda_was_in_use;
+        if (was_shared(runner->gpu) && !schedule->request->force.value)
             halt(runner, HALT_BUSY);
         else if (is_known(vitals->hottest_c) && vitals->hottest_c.value >= vitals->too_hot_c.value)
             halt(runner, HALT_OVERHEATED);
@@ -287,10 +292,11 @@ static bool run_tests(struct schedule *schedule, const struct sysroot *system, s
 bool collect_acceptance(struct arena *arena, struct facts *facts, const char *root,
                         void (*show)(const struct progress *progress), struct error *error)
 {
-    struct schedule schedule = {{arena, facts}, &facts->request.acceptance, .show = show};
+    const struct sysroot system = {arena, root};
+    struct schedule schedule = {
+        {arena, facts}, &facts->request.acceptance, .cuda_was_in_use = cuda_is_in_use(&system), .show = show};
     hold_interruptions();
-    bool ran = collect(arena, facts, root, DEPTH_PROBES, error) &&
-               run_tests(&schedule, &(struct sysroot){arena, root}, error);
+    bool ran = collect(arena, facts, root, DEPTH_PROBES, error) && run_tests(&schedule, &system, error);
     set_text(facts->acceptance.interrupted_by, release_interruptions());
     return ran;
 }

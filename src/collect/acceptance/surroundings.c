@@ -99,3 +99,14 @@ struct load_order survey_surroundings(const struct sysroot *system, const struct
     }
     return order;
 }
+
+// Every CUDA process holds nvidia-uvm, and anyone can read its use count, in a container too.
+struct bool_fact cuda_is_in_use(const struct sysroot *system)
+{
+    // The module's size, then that count.
+    struct strings words =
+        text_words(system->arena, sysroot_value(system, "/proc/modules", "nvidia_uvm "), " ");
+    int64_t users;
+    return words.count >= 2 && parse_count(words.items[1], &users) ? (struct bool_fact)KNOWN(users > 0)
+                                                                   : (struct bool_fact){0};
+}

@@ -37,16 +37,27 @@ static void refer_to(struct judge *judge, struct finding *finding, const struct 
     add_fix(judge, finding, NULL, "cure that, and run verify again");
 }
 
-static bool explain_by_halt(struct judge *judge, struct finding *finding, const struct tested_gpu *gpu)
+static void explain_by_users(struct judge *judge, struct finding *finding, const struct tested_gpu *gpu)
 {
-    if (fact_is(gpu->halt, HALT_BUSY)) {
-        int64_t others = gpu->vitals.other_processes.value;
-        finding->action = ACTION_USER;
+    int64_t others = gpu->vitals.other_processes.value;
+    finding->action = ACTION_USER;
+    if (others) {
         add_evidence(judge, finding,
                      "it is in use by %" PRId64 " other process%s, which the load would starve", others,
                      others == 1 ? "" : "es");
         add_fix(judge, finding, "nvidia-smi", "see who is using it, and test it when it is idle");
-        add_fix(judge, finding, "cudadoctor verify --force", "or test it all the same");
+    } else {
+        add_evidence(judge, finding, "another program is using CUDA here, and NVML did not say on which GPU");
+        add_fix(judge, finding, "sudo fuser -v /dev/nvidia-uvm",
+                "see who it is, on the host, and test again when they have finished");
+    }
+    add_fix(judge, finding, "cudadoctor verify --force", "or test it all the same");
+}
+
+static bool explain_by_halt(struct judge *judge, struct finding *finding, const struct tested_gpu *gpu)
+{
+    if (fact_is(gpu->halt, HALT_BUSY)) {
+        explain_by_users(judge, finding, gpu);
     } else if (is_known(gpu->halt)) {
         add_evidence(judge, finding, "its load was stopped when it overheated");
         add_fix(judge, finding, NULL, "restore its cooling, and run verify again");
@@ -64,10 +75,12 @@ static bool explain_by_call(struct judge *judge, struct finding *finding, const 
     if (jit)
         refer_to(judge, finding, jit);
     else if (call->code.value == CUDA_OUT_OF_MEMORY)
-        add_fix(judge, finding, "nvidia-smi; free -h", "see what holds the GPU's or the host's memory");
+        add_fix(judge, finding, "nvidia-smi; free -h",
+                "stop what holds the GPU's or the host's memory, and run verify again");
     else
         add_fix(judge, finding, "sudo dmesg | grep NVRM",
-                "see what the kernel driver says; a healthy GPU does not fail here");
+                "a healthy GPU does not fail here: see what the kernel driver says, reboot, and run verify "
+                "again");
     return true;
 }
 
@@ -101,7 +114,7 @@ static void explain_by_reach(struct judge *judge, struct finding *finding, const
         add_evidence(judge, finding, "only %s of the %s that was free could be allocated",
                      text_bytes(arena, gpu->memory.tested_bytes.value),
                      text_bytes(arena, gpu->memory.free_bytes.value));
-        add_fix(judge, finding, "nvidia-smi", "see what else is taking its memory");
+        add_fix(judge, finding, "nvidia-smi", "stop what else is taking its memory, and run verify again");
     }
     if (strings_contain(missing, test_kind_names[TEST_COMPUTE]) && is_known(gpu->compute.multiprocessors)) {
         add_evidence(judge, finding, "only %" PRId64 " of its %" PRId64 " multiprocessors took part",
@@ -115,7 +128,7 @@ static void explain_by_reach(struct judge *judge, struct finding *finding, const
         add_evidence(judge, finding,
                      "NVML did not tell its temperature throughout, so overheating would have gone unseen");
         add_fix(judge, finding, "cudadoctor verify --skip health",
-                "make nvidia-smi work here, or accept the machine without");
+                "make nvidia-smi work here and run verify again, or accept the machine without that test");
     }
 }
 
@@ -186,7 +199,10 @@ static void report_nothing_tested(struct judge *judge)
     }
     add_evidence(judge, finding, "%s",
                  judge->facts->devices.count ? "the peer test needs two GPUs" : "CUDA shows none");
-    add_fix(judge, finding, "cudadoctor devices", "see which there are");
+    if (judge->facts->devices.count)
+        add_fix(judge, finding, "cudadoctor verify", "run the other tests, or name two GPUs with --device");
+    else
+        add_fix(judge, finding, "cudadoctor check", "find out why, and then run verify again");
 }
 
 void not_tested(struct judge *judge)

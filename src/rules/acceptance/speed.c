@@ -44,7 +44,8 @@ static struct shortfall report_slow_figures(struct judge *judge, const struct te
 static void advise_on_clocks(struct judge *judge, struct finding *finding, const struct tested_gpu *gpu)
 {
     if (was_throttled(gpu))
-        add_fix(judge, finding, NULL, "it was throttled meanwhile: cure that first");
+        add_fix(judge, finding, NULL,
+                "it was throttled meanwhile: restore its cooling or power, and test it again");
     else
         add_fix(
             judge, finding, smi_command(judge->arena, card_of_device(judge), "-q -d CLOCK,POWER,PERFORMANCE"),
@@ -70,7 +71,7 @@ void bandwidth_low(struct judge *judge, const struct tested_gpu *gpu)
     }
     if (shortfall.is_to_peers)
         add_fix(judge, finding, "nvidia-smi topo -m; nvidia-smi nvlink --status",
-                "see how it reaches its peers");
+                "compare its links with the other GPUs'; if one is down, reseat the card or the bridge");
 }
 
 void compute_slow(struct judge *judge, const struct tested_gpu *gpu)

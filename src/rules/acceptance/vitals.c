@@ -24,6 +24,12 @@ static const char *title_of(const struct judge *judge)
     return device_title(judge->arena, judge->device);
 }
 
+// Without the health test, the fault could return and the card would pass.
+static const char *watched_retest(const struct judge *judge, enum test_kind kind)
+{
+    return text_format(judge->arena, "%s,health", retest_command(judge, kind));
+}
+
 bool was_throttled(const struct tested_gpu *gpu)
 {
     int64_t longest = gpu->vitals.longest_slowdown_ms.value;
@@ -58,7 +64,7 @@ void overheated_or_throttled(struct judge *judge, const struct tested_gpu *gpu)
         add_evidence(judge, finding, "it reached %" PRId64 " C, and its limit is %" PRId64 " C",
                      vitals->hottest_c.value, vitals->too_hot_c.value);
     finding->meaning = "programs run at a fraction of their speed, and the card may shut down";
-    add_fix(judge, finding, NULL, "%s",
+    add_fix(judge, finding, watched_retest(judge, TEST_COMPUTE), "%s, and test it again",
             text_equal(cause, "heat")
                 ? "check its fans, its heat sink and the air or coolant that reaches it"
                 : "check its power cables, the power supplies and the machine's event log");
@@ -106,8 +112,8 @@ void link_degraded(struct judge *judge, const struct tested_gpu *gpu)
                               is_noisy ? "unreliable" : "below its means");
         finding->meaning = is_noisy ? "copies stall, and the card may fall off the bus"
                                     : "copies to and from the host are slow";
-        add_fix(judge, finding, NULL,
-                "reseat the card and its riser, and check the slot's setting in the firmware");
+        add_fix(judge, finding, watched_retest(judge, TEST_BANDWIDTH),
+                "reseat the card and its riser, check the slot's setting in the firmware, and test it again");
     }
     if (shortfall)
         add_evidence(judge, finding, "%s", shortfall);
@@ -133,12 +139,6 @@ void nvlink_errors(struct judge *judge, const struct tested_gpu *gpu)
             "find the link, and reseat the card or the bridge");
 }
 
-// Without the health test, the errors could return and the card would pass.
-static const char *watched_retest(const struct judge *judge)
-{
-    return text_format(judge->arena, "%s,health", retest_command(judge, TEST_MEMORY));
-}
-
 void new_ecc_errors(struct judge *judge, const struct tested_gpu *gpu)
 {
     if (!judges_health(judge) || gpu->vitals.uncorrected_errors.value <= 0)
@@ -149,7 +149,7 @@ void new_ecc_errors(struct judge *judge, const struct tested_gpu *gpu)
     add_evidence(judge, finding, "%s during the test",
                  text_plural(judge->arena, gpu->vitals.uncorrected_errors.value, "uncorrected error"));
     finding->meaning = "a program that touches that memory is killed";
-    add_fix(judge, finding, watched_retest(judge),
+    add_fix(judge, finding, watched_retest(judge, TEST_MEMORY),
             "reset it or reboot, which takes the bad memory out of use, and test it again; replace it if "
             "they return");
 }
@@ -164,7 +164,7 @@ void many_corrected_errors(struct judge *judge, const struct tested_gpu *gpu)
     add_evidence(judge, finding, "%s corrected errors during the test",
                  text_grouped(judge->arena, gpu->vitals.corrected_errors.value));
     finding->meaning = "the results are right, but a second bad bit in the same word would kill a program";
-    add_fix(judge, finding, watched_retest(judge),
+    add_fix(judge, finding, watched_retest(judge, TEST_MEMORY),
             "reset it or reboot, and test it again; have the card inspected if they return");
 }
 
@@ -176,8 +176,7 @@ void new_xids(struct judge *judge, const struct tested_gpu *gpu)
         int64_t number = 0;
         const struct xid *xid = parse_count(text, &number) ? find_xid(number) : NULL;
         enum xid_blame blame = xid ? xid->blame : XID_MACHINE;
-        if (!judges_health(judge) || blame == XID_NOTICE ||
-            (blame == XID_APPLICATION && gpu->vitals.other_processes.value))
+        if (!judges_health(judge) || blame == XID_NOTICE || (blame == XID_APPLICATION && was_shared(gpu)))
             continue;
         bool has_advice = xid && blame == XID_MACHINE;
         struct finding *finding =
