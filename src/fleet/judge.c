@@ -1,6 +1,7 @@
 // The fleet's findings: failures by cause, outliers, and missing reports.
 #include "cudadoctor/fleet.h"
 #include "cudadoctor/rules.h"
+#include "cudadoctor/standards.h"
 
 enum { NAMES_SHOWN = 5, FEWEST_PEERS = 3, MOST_CARDS = 64 };
 
@@ -15,9 +16,15 @@ const char *some_names(struct arena *arena, struct strings names)
 
 struct cause {
     const struct fleet_fault *first;
+    const char *first_file;
     struct strings names;
     struct strings examples;
 };
+
+static const char *command_to_show(struct arena *arena, const char *file)
+{
+    return text_format(arena, "cudadoctor show %s", shell_quote(arena, file));
+}
 
 static void report_cause(struct judge judge, const struct cause *cause)
 {
@@ -31,6 +38,8 @@ static void report_cause(struct judge judge, const struct cause *cause)
     finding->evidence = cause->examples;
     if (fault->fix.text)
         add_fix(&judge, finding, fault->fix.command, "on %s: %s", cause->names.items[0], fault->fix.text);
+    add_fix(&judge, finding, command_to_show(judge.arena, cause->first_file),
+            "a machine's own report has its evidence and every fix");
 }
 
 static void report_causes(struct judge *judge, const struct fleet *fleet, enum severity severity)
@@ -45,7 +54,7 @@ static void report_causes(struct judge *judge, const struct fleet *fleet, enum s
                 if (text_equal(known->first->id, fault->id) && known->first->action == fault->action)
                     cause = known;
             if (!cause)
-                (cause = list_add(judge->arena, causes))->first = fault;
+                *(cause = list_add(judge->arena, causes)) = (struct cause){fault, member->file};
             list_append(judge->arena, cause->names, member->name);
             if (cause->examples.count < NAMES_SHOWN)
                 list_append(judge->arena, cause->examples,
@@ -56,7 +65,7 @@ static void report_causes(struct judge *judge, const struct fleet *fleet, enum s
         report_cause(*judge, cause);
 }
 
-static const char *rate_text(struct arena *arena, double rate)
+static const char *rough_text(struct arena *arena, double rate)
 {
     return rate >= 20 ? text_grouped(arena, (int64_t)(rate + 0.5)) : text_format(arena, "%.3g", rate);
 }
@@ -71,15 +80,16 @@ static void judge_gpu(struct judge *judge, const struct fleet *fleet, struct mem
         double value = gpu->figures[population->kind - figure_kinds];
         if (value <= 0 || value >= population->lowest_usual || !text_equal(population->model, gpu->model))
             continue;
-        const char *comparison =
-            text_format(arena, "%s %s, the other %s: %s (%s)", rate_text(arena, value),
-                        population->kind->unit, text_grouped(arena, (int64_t)population->count - 1),
-                        rate_text(arena, population->median), population->kind->name);
+        const struct figure_kind *kind = population->kind;
         if (!finding)
-            finding = add_finding(judge, SEVERITY_ERROR, ACTION_ADMIN, "%s GPU %d: %s", member->name,
-                                  gpu->ordinal, comparison);
-        add_evidence(judge, finding, "%s; usual for %s is at least %s", comparison, gpu->model,
-                     rate_text(arena, population->lowest_usual));
+            finding =
+                add_finding(judge, SEVERITY_ERROR, ACTION_ADMIN, "%s GPU %d: %s %s, the other %s: %s (%s)",
+                            member->name, gpu->ordinal, rough_text(arena, value), kind->unit,
+                            text_grouped(arena, (int64_t)population->count - 1),
+                            rough_text(arena, population->median), kind->name);
+        add_evidence(judge, finding, "%s: %s %s, where the median %s reaches %s and %s would pass",
+                     kind->label, rate_text(arena, value), kind->unit, gpu->model,
+                     rate_text(arena, population->median), rate_text(arena, population->lowest_usual));
     }
     gpu->is_outlier = finding != NULL;
     if (!finding)
@@ -138,17 +148,27 @@ static struct finding *report_missing(struct judge *judge, const char *name, con
 {
     struct finding *finding = add_finding(judge, SEVERITY_ERROR, ACTION_ADMIN, "%s %s", name, what);
     finding->subject = name;
-    add_fix(judge, finding, NULL, "see whether it is up, and run the test there again");
     return finding;
 }
 
-// A test that did not finish, with no error to say why, is no pass.
-static void report_incomplete(struct judge *judge, const struct fleet *fleet)
+static void report_unusable(struct judge *judge, const struct member *member)
 {
-    for_each (member, fleet->members)
-        if (text_equal(member->status, "incomplete"))
-            add_evidence(judge, report_missing(judge, member->name, "sent a report that is incomplete"), "%s",
-                         member->file);
+    struct finding *finding =
+        report_missing(judge, member->name, member->created ? "sent nothing recent" : "sent nothing usable");
+    add_evidence(judge, finding, "%s", member->problem);
+    add_fix(judge, finding, NULL, "%s",
+            member->created
+                ? "see that it is up and its clock is right, and run the test there again"
+                : "run the test there again; or, if the file is no machine's report, move it away");
+}
+
+// A test that did not finish, with no error to say why, is no pass.
+static void report_incomplete(struct judge *judge, const struct member *member)
+{
+    struct finding *finding = report_missing(judge, member->name, "sent a report that is incomplete");
+    add_evidence(judge, finding, "%s", member->file);
+    add_fix(judge, finding, command_to_show(judge->arena, member->file),
+            "see what was skipped and why, and run the test there again");
 }
 
 struct diagnosis judge_fleet(struct arena *arena, const struct fleet *fleet)
@@ -164,13 +184,13 @@ struct diagnosis judge_fleet(struct arena *arena, const struct fleet *fleet)
             judge_gpu(&judge, fleet, member, gpu);
     judge.rule = &missing;
     for_each (member, fleet->unusable)
-        add_evidence(&judge,
-                     report_missing(&judge, member->name,
-                                    member->created ? "sent nothing recent" : "sent nothing usable"),
-                     "%s", member->problem);
+        report_unusable(&judge, member);
     for_each (host, fleet->silent)
-        report_missing(&judge, host, "sent no report");
-    report_incomplete(&judge, fleet);
+        add_fix(&judge, report_missing(&judge, host, "sent no report"), NULL,
+                "see that it is up, and run the test there; if it goes by another name, give it --node-name");
+    for_each (member, fleet->members)
+        if (text_equal(member->status, "incomplete"))
+            report_incomplete(&judge, member);
     report_causes(&judge, fleet, SEVERITY_WARNING);
     return diagnosis;
 }

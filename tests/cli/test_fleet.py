@@ -67,6 +67,7 @@ def test_planted_outliers_are_found_and_no_others(fleet):
     report = fleet.write(64, slow).report()
     assert (report.exit_status, subjects(report, "outlier")) == (1, ["node17 GPU 3", "node40 GPU 0"])
     assert "GB/s, the other 511: " in report.findings("outlier")[0]["summary"]
+    assert report.findings("outlier")[0]["evidence"][0].startswith("host to device: 2")
 
 
 def test_gpus_are_compared_only_with_their_like(fleet):
@@ -105,6 +106,7 @@ def test_failures_are_listed_by_cause(fleet):
         "2 machines: node1 and node3",
         "replace",
     )
+    assert finding["fix"][-1]["command"] == f"cudadoctor show {fleet.folder}/node1.json"
     assert [machine["status"] for machine in report["machines"]] == ["pass", "fail", "pass", "fail"]
 
 
