@@ -1,6 +1,9 @@
 """What redaction must hide, and what it must leave."""
 
+import base64
 import json
+import random
+import textwrap
 
 import pytest
 
@@ -57,6 +60,13 @@ HARMLESS = [
     "Xid (PCI:0000:3b:00): 13, pid=9, name=python3.11, Graphics Exception",
     "MASTER_ADDR=127.0.0.1 --master_addr localhost cache_key=abc Serial Number : N/A",
     "[rank0]: [socket.cpp:10464] [rank:3] GPU 0 CUDA kernel: failed",
+    "eos_token='</s>' pad_token=<pad> --add-bos-token 1 time_to_first_token: 0.2 use_auth_token=True",
+    "see https://pytorch.org/docs, https://docs.nvidia.com/cuda, http://localhost:8000 and file:///tmp/x",
+    "x[1,2] + y[0,-1] in /dev/nvidia[0-7], sm[0-9]",
+    "USER=root PIP_USER=no PIP_USER=1 hostname=None USER= ls, the USER is wrong",
+    "/opt/Projects/CUDA/NVIDIA/Samples/RTX4090/Release/MatrixMulCUBLAS TensorRT/samples/sampleOnnxMNIST/Makefile",
+    "|    0   N/A  N/A     1201      G   /usr/lib/xorg/Xorg      4MiB |",
+    "| N/A   36  C    P0    80W / 700W |      0MiB / 143771MiB |",
     "/root/.cache/torch /usr/local/cuda/lib64 /dev/nvidia0",
 ]
 
@@ -107,6 +117,34 @@ def test_identifiers_inside_text_are_replaced_consistently(redacted):
         ("nvidia-smi failed on 10.0.0.8", "nvidia-smi failed on address-1"),
         ("Serial Number      : 1324021045678", "Serial Number      : serial-1"),
         ("Killed process 12 (moonshot) total-vm", "Killed process 12 (process-1) total-vm"),
+        ("signing with q7Rt/Zk2mWp9+LxV4bNc/8HsYd1FgJe6TaUo3iKB.", "signing with secret-1."),
+        (
+            r"b'-----BEGIN EC PRIVATE KEY-----\nAAAA\nBB==\n-----END EC PRIVATE KEY-----'",
+            "b'-----BEGIN EC PRIVATE KEY-----secret-1-----END EC PRIVATE KEY-----'",
+        ),
+        ("launchpad_token=abc backend_token=xyz", "launchpad_token=secret-1 backend_token=secret-2"),
+        (
+            "GET https://mlflow.acme.io:5000/x: mlflow.acme.io is down",
+            "GET https://host-3:5000/x: host-3 is down",
+        ),
+        ("https://bob:pa55@pip.acme.io/simple", "https://secret-1@host-3/simple"),
+        ("s3://models/a has no models", "s3://host-3/a has no models"),
+        ("https://notgithub.com/a", "https://host-3/a"),
+        ("on vogon[01-04,07], vogon07 failed; vogon7 is none", "on host-3, host-4 failed; vogon7 is none"),
+        ("SLURM_JOB_NODELIST=vogon[1,3],krikkit9 A=b,c", "SLURM_JOB_NODELIST=host-3,host-4 A=b,c"),
+        ("USER=marvin HOSTNAME=vogon7 in /data/marvin", "USER=user-2 HOSTNAME=host-3 in /data/user-2"),
+        (
+            "{'SLURM_JOB_USER': 'marvin'} UserId=eddie(1001)",
+            "{'SLURM_JOB_USER': 'user-2'} UserId=user-3(1001)",
+        ),
+        (
+            "|    0   N/A  N/A     4242      C   ...rvin/envs/moon shot/python      512MiB |",
+            "|    0   N/A  N/A     4242      C   process-1      512MiB |",
+        ),
+        (
+            "|    1     77    C+G   ./moonshot      N/A      |",
+            "|    1     77    C+G   process-1      N/A      |",
+        ),
     ],
 )
 def test_what_a_log_from_elsewhere_names_is_replaced(redacted, line, expected):
@@ -117,6 +155,25 @@ def test_what_a_log_from_elsewhere_names_is_replaced(redacted, line, expected):
 
 def test_what_only_looks_like_an_identifier_stays(redacted):
     assert redacted(facts_with(HARMLESS))["log"]["tail"] == HARMLESS
+
+
+def made_up_base64(seed, size):
+    return base64.b64encode(random.Random(seed).randbytes(size)).decode()
+
+
+@pytest.mark.parametrize("prefix", ["", "[rank0]: "])
+def test_no_line_of_a_private_key_stays(redacted, prefix):
+    body = textwrap.wrap("A" * 64 + made_up_base64(1, 100), 64)
+    lines = ["-----BEGIN RSA PRIVATE KEY-----", *body, "-----END RSA PRIVATE KEY-----", "done"]
+    after = redacted(facts_with(prefix + line for line in lines))["log"]["tail"]
+    hidden = [f"secret-{number + 1}" for number in range(len(body))]
+    assert after == [prefix + line for line in [lines[0], *hidden, *lines[-2:]]]
+
+
+def test_nearly_every_random_key_is_known_by_its_shape(redacted):
+    keys = [made_up_base64(seed, 30) for seed in range(2000)]
+    after = redacted(facts_with(f"using {key} now" for key in keys))["log"]["tail"]
+    assert sum(len(line) > len("using /secret-2000 now") for line in after) <= len(keys) // 100
 
 
 def test_a_secret_may_be_the_word_after_its_option(redacted):

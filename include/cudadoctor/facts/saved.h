@@ -14,7 +14,7 @@ enum { LARGEST_REPORT_BYTES = 32 << 20 };
 #define FACTS_TOO_LARGE "The facts are too large for a ticket"
 
 // Both fill in zeroed `facts` from `arena` alone, and may run in several threads with an arena each. A
-// failure's message begins with the path or the name. The path "-" is standard input.
+// failure's message begins with the path or the name. The path is one for read_input().
 bool read_saved_report(struct arena *arena, const char *path, struct facts *facts, struct error *error);
 bool parse_saved_report(struct arena *arena, struct bytes content, const char *name, struct facts *facts,
                         struct error *error);

@@ -78,6 +78,15 @@ bool is_vocabulary(const char *text)
     return true;
 }
 
+bool is_switch(const char *value, size_t length)
+{
+    static const char *const switches[] = {"true", "false", "yes", "no", "none", "null"};
+    for (size_t i = 0; i < COUNT(switches); i++)
+        if (length == strlen(switches[i]) && strncasecmp(value, switches[i], length) == 0)
+            return true;
+    return false;
+}
+
 static size_t hash_step(size_t hash, char byte)
 {
     return hash * 31 + (size_t)tolower((unsigned char)byte);

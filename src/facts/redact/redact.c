@@ -173,13 +173,16 @@ static int64_t redact_number(struct redactor *redactor, int64_t number)
 static void *copy_record(struct redactor *redactor, const struct record_type *type, const void *record,
                          bool is_private);
 
-// In a command line, an option's value is the next word.
+// In a command line, an option's value is the next word; in a log, a key goes on in the next line.
 static const char *redact_word(struct redactor *redactor, struct place place, const char *previous,
                                const char *word)
 {
     if (text_starts(previous, "-") && !strchr(previous, '=') && names_a_secret(previous, strlen(previous)) &&
         *word && *word != '-')
         return hide(redactor, SECRET, word, strlen(word), REACH_WORDS).placeholder;
+    struct match key = match_rest_of_key(redactor, previous, word);
+    if (key.length)
+        word = text_format(redactor->arena, "%.*s%s", (int)(key.start - word), word, key.placeholder);
     return redact_value(redactor, place, word);
 }
 

@@ -57,6 +57,8 @@ struct redactor {
 
 // Whether the text, or every part of a path, is a word that identifies nobody, such as "cuda" or "ubuntu".
 bool is_vocabulary(const char *text);
+// Whether a value only turns something on or off: "True", "no", "None".
+bool is_switch(const char *value, size_t length);
 // Finds or makes the alias of a value, which reaches no further than `widest`.
 struct alias *alias_of(struct redactor *redactor, enum identifier kind, const char *real, enum reach widest);
 // Another spelling of a known value, unless that has an alias of its own.
@@ -80,6 +82,8 @@ struct match match_uuid(struct redactor *redactor, const char *text, const char 
 
 // shapes.c
 
+// As strspn(), without the full stop of its sentence.
+size_t span_of(const char *at, const char *characters);
 struct match match_shape(struct redactor *redactor, const char *text, const char *at);
 struct match hide(struct redactor *redactor, enum identifier kind, const char *start, size_t length,
                   enum reach widest);
@@ -110,10 +114,37 @@ static inline bool follows(const char *text, const char *at, const char *words)
     return (size_t)(at - text) >= __builtin_strlen(words) && text_starts(at - __builtin_strlen(words), words);
 }
 
+// Where the run of these characters that ends at `at` begins.
+static inline const char *back_over(const char *text, const char *at, const char *set)
+{
+    while (is_among(byte_before(text, at), set))
+        at--;
+    return at;
+}
+
+// names.c
+
+struct match match_home_owner(struct redactor *redactor, const char *text, const char *at);
+struct match match_prompt(struct redactor *redactor, const char *text, const char *at);
+struct match match_labelled_user(struct redactor *redactor, const char *text, const char *at);
+struct match match_node_range(struct redactor *redactor, const char *text, const char *at);
+struct match match_url_host(struct redactor *redactor, const char *text, const char *at);
+struct match match_peer(struct redactor *redactor, const char *text, const char *at);
+
+// processes.c
+
+struct match match_xid_process(struct redactor *redactor, const char *text, const char *at);
+struct match match_killed_process(struct redactor *redactor, const char *text, const char *at);
+struct match match_listed_process(struct redactor *redactor, const char *text, const char *at);
+
 // secrets.c
 
 // HF_TOKEN, --api-key, "password".
 bool names_a_secret(const char *name, size_t length);
 struct match match_labelled_secret(struct redactor *redactor, const char *text, const char *at);
 struct match match_url_credentials(struct redactor *redactor, const char *text, const char *at);
+struct match match_private_key(struct redactor *redactor, const char *text, const char *at);
+struct match match_base64(struct redactor *redactor, const char *text, const char *at);
+// The part of a line that goes on with a key from the line before.
+struct match match_rest_of_key(struct redactor *redactor, const char *previous, const char *line);
 struct match match_token(struct redactor *redactor, const char *text, const char *at);
