@@ -4,6 +4,10 @@
 # Reports of other nodes that are in DIR already are judged along with these.
 # To put the program there first: clush -w NODES --copy cudadoctor --dest /usr/local/bin/
 set -euo pipefail
+if [[ $# -lt 2 || $1 == -* ]]; then
+    echo "usage: $0 NODES DIR [VERIFY OPTIONS]" >&2
+    exit 2
+fi
 nodes=$1 folder=$2
 shift 2
 cudadoctor=${CUDADOCTOR:-cudadoctor}

@@ -115,6 +115,42 @@ def test_a_broken_card_drains_the_node_with_the_reason(machine):
     assert re.match(r"drained cudadoctor: [\w-]+: .*\(replace\)", health_check(machine.gpus(BROKEN)))
 
 
+def drain_requests(folder, **scripts):
+    """The health check's status and what it asks of scontrol, with these shell scripts in place of programs."""
+    scripts = {"sinfo": "echo idle", "scontrol": 'echo "$@"', "logger": 'echo "$@" >&2', **scripts}
+    for name, script in scripts.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    variables = {"PATH": str(folder), "SLURMD_NODENAME": "gpu1"}
+    result = process.run([PACKAGING / "slurm/health-check.sh"], env=variables)
+    return result.status, result.stdout
+
+
+@pytest.mark.parametrize(
+    ("scripts", "words"),
+    [
+        ({"cudadoctor": "exit 3"}, "did not finish (exit status 3)"),
+        ({"cudadoctor": "kill -KILL $$"}, "did not finish (exit status 137)"),
+        ({"cudadoctor": "exit 1", "jq": "exit 127"}, "found an error"),
+    ],
+)
+def test_a_node_that_could_not_be_judged_is_drained(tmp_path, scripts, words):
+    status, request = drain_requests(tmp_path, **scripts)
+    assert status == 0
+    assert request.startswith("update NodeName=gpu1 State=DRAIN Reason=cudadoctor: ") and words in request
+
+
+@pytest.mark.parametrize("status", [2, 127])
+def test_a_health_check_that_is_set_up_wrongly_drains_nothing(tmp_path, status):
+    assert drain_requests(tmp_path, cudadoctor=f"exit {status}") == (status, "")
+
+
+@pytest.mark.parametrize("engine", ["slurm", "clustershell"])
+def test_accept_without_its_operands_gives_the_usage(engine):
+    result = process.run([PACKAGING / engine / "accept.sh", "--help"])
+    assert result.status == 2 and "NODES DIR" in result.stderr
+
+
 def test_clustershell_accepts_a_node_and_misses_one_that_is_down(machine):
     need("clush", "sshd")
     script = f"{PACKAGING}/clustershell/accept.sh '127.0.0.[1-2]' out {QUICK}"
