@@ -1,4 +1,6 @@
 // Holding a machine to a profile, and taking one from it.
+#include <unistd.h>
+
 #include "cudadoctor/cli.h"
 #include "cudadoctor/profiles.h"
 
@@ -45,6 +47,10 @@ int present_machine(const struct invocation *invocation, struct facts *facts, st
     struct profile profile = profile_of(invocation->arena, facts);
     struct view view = judged_view(invocation, facts);
     int status = present(invocation, &view, error);
+    // Somebody who has waited for the tests should not have to open a file to learn how they went.
+    bool is_filed = invocation->output && !text_equal(invocation->output, "-");
+    if (status >= 0 && is_filed && facts->request.acceptance.tests.count && isatty(STDERR_FILENO))
+        print_message("%s", view.verdict);
     if (status < 0 || !profile_to_save)
         return status;
     if (facts->request.devices.count)

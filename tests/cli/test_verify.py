@@ -463,6 +463,16 @@ def test_progress_goes_to_a_terminal_and_is_wiped(machine):
     assert "what its PCIe link allows" in text
 
 
+def test_a_terminal_gets_the_verdict_of_a_report_that_goes_to_a_file(machine):
+    ours, theirs = pty.openpty()
+    with start(machine, *QUICK, "--output", machine.folder / "out.html", stderr=theirs) as run:
+        assert run.wait(timeout=60) == 0
+    shown = os.read(ours, 65536).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert "cudadoctor: Fit to deploy" in shown
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
