@@ -44,7 +44,8 @@ static void *add_block(struct arena *arena, struct arena_block *block)
 void *arena_alloc(struct arena *arena, size_t bytes)
 {
     if (IS_SANITIZED || bytes > LARGEST_BLOCK_BYTES / 4)
-        return add_block(arena, bytes < PTRDIFF_MAX / 2 ? calloc(1, sizeof(struct arena_block) + bytes) : NULL);
+        return add_block(arena,
+                         bytes < PTRDIFF_MAX / 2 ? calloc(1, sizeof(struct arena_block) + bytes) : NULL);
     bytes = roundup(MAX(bytes, 1), _Alignof(max_align_t));
     if (bytes > arena->spare_bytes) {
         arena->block_bytes = MIN(MAX(2 * arena->block_bytes, FIRST_BLOCK_BYTES), LARGEST_BLOCK_BYTES);

@@ -116,7 +116,7 @@ def test_a_broken_card_drains_the_node_with_the_reason(machine):
 
 
 def drain_requests(folder, **scripts):
-    """The health check's status and what it asks of scontrol, with these shell scripts in place of programs."""
+    """The health check's status and what it asks of scontrol, with these scripts in place of programs."""
     scripts = {"sinfo": "echo idle", "scontrol": 'echo "$@"', "logger": 'echo "$@" >&2', **scripts}
     for name, script in scripts.items():
         (folder / name).write_text(f"#!/bin/sh\n{script}\n")

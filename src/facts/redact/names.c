@@ -3,7 +3,7 @@
 
 #include "redactor.h"
 
-enum { SHORTEST_PROCESS_ID = 5, LONGEST_LIST = 1024 };
+enum { SHORTEST_PROCESS_ID = 5, SHORTEST_MEMBER = 3, LONGEST_LIST = 1024 };
 
 struct match match_home_owner(struct redactor *redactor, const char *text, const char *at)
 {
@@ -89,7 +89,8 @@ static bool is_in_a_range(const struct redactor *redactor, const char *name, siz
 {
     SCRATCH_ARENA(scratch);
     const char *key = range_key(&scratch, name, length);
-    return key && find_alias(redactor, key) && !is_vocabulary(text_slice(&scratch, name, length));
+    return key && length >= SHORTEST_MEMBER && find_alias(redactor, key) &&
+           !is_vocabulary(text_slice(&scratch, name, length));
 }
 
 // Slurm's "gpu[01-04,07]". Without a label it takes a dash to tell it from x[1,2], and /dev/nvidia[0-9] is a
@@ -97,7 +98,8 @@ static bool is_in_a_range(const struct redactor *redactor, const char *name, siz
 struct match match_node_range(struct redactor *redactor, const char *text, const char *at)
 {
     size_t stem = is_among(byte_before(text, at), "_.-/") ? 0 : strspn(at, NAME_CHARACTERS);
-    if (!stem || at[stem] != '[' || !is_among(at[stem + 1], DIGITS) || text_starts(at + stem, "[0-9]"))
+    if (!stem || !is_among(*at, LETTERS) || at[stem] != '[' || !is_among(at[stem + 1], DIGITS) ||
+        text_starts(at + stem, "[0-9]"))
         return (struct match){0};
     const char *numbers = at + stem + 1;
     size_t length = strspn(numbers, DIGITS ",-");

@@ -150,22 +150,28 @@ struct match match_token(struct redactor *redactor, const char *text, const char
     return hide_secret(redactor, at, !is_part_of_symbol && looks_random(at, length) ? length : 0);
 }
 
-static int class_of(char byte)
+enum character_class { SMALL, CAPITAL, DIGIT, SIGN, CLASSES };
+
+static enum character_class class_of(char byte)
 {
-    return is_among(byte, CAPITALS) + 2 * is_among(byte, DIGITS) + 3 * is_among(byte, "+/");
+    if (is_among(byte, LETTERS))
+        return is_among(byte, CAPITALS) ? CAPITAL : SMALL;
+    return is_among(byte, DIGITS) ? DIGIT : SIGN;
 }
 
 // A path has the same characters, but more slashes, and words: in random text, nearly two characters in three
-// are of another class than the one before.
+// are of another class than the one before. A function's name may come close, with letters alone.
 static bool looks_like_base64(const char *at, size_t length)
 {
-    size_t of_class[4] = {0};
+    if (length < SHORTEST_BASE64)
+        return false;
+    size_t counts[CLASSES] = {0};
     size_t changes = 0;
     for (size_t i = 0; i < length; i++) {
-        of_class[class_of(at[i])]++;
+        counts[class_of(at[i])]++;
         changes += i && class_of(at[i]) != class_of(at[i - 1]);
     }
-    return length >= SHORTEST_BASE64 && of_class[0] * 6 >= length && of_class[1] * 5 >= length &&
+    return counts[SMALL] * 6 >= length && counts[CAPITAL] * 5 >= length && counts[DIGIT] + counts[SIGN] > 0 &&
            count_among(at, length, "/") * 10 <= length && changes * 5 >= length * 2;
 }
 
