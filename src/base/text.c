@@ -93,6 +93,22 @@ static struct strings split(struct arena *arena, const char *text, const char *s
     return parts;
 }
 
+char *text_lower(struct arena *arena, const char *text)
+{
+    char *lower = text_copy(arena, text);
+    for (char *letter = lower; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return lower;
+}
+
+size_t count_lines(const char *text, size_t length)
+{
+    size_t lines = 0;
+    for (size_t i = 0; i < length; i++)
+        lines += text[i] == '\n';
+    return lines;
+}
+
 struct strings text_split(struct arena *arena, const char *text, const char *separators)
 {
     return split(arena, text, separators, true);

@@ -22,7 +22,6 @@ const struct command check_command = {
     .summary = "Does CUDA work here, and will these files run here?",
     .options = {probe_options, passive_options, machine_options, verdict_options, output_options,
                 expect_options},
-    .examples = {"cudadoctor", "cudadoctor check ./add .venv", "cudadoctor check --arch sm_80 --no-ptx",
-                 "cudadoctor check --size 1000000 --block 256 --grid 3906"},
+    .examples = {"cudadoctor check ./add .venv", "cudadoctor check --arch sm_80 --no-ptx"},
     .run = check,
 };

@@ -30,10 +30,9 @@ int print_overview(struct arena *arena, struct error *error)
                 "Usage: cudadoctor [COMMAND] [OPTIONS]\n\nCommands (with none, check):");
     for (const struct command *const *command = commands; *command; command++)
         list_append(arena, lines, text_format(arena, "  %-8s  %s", (*command)->name, (*command)->summary));
-    list_append(
-        arena, lines,
-        "\nExit status: 0 no error found, 1 an error found, 2 wrong call or input, 3 could not finish.\n"
-        "'cudadoctor COMMAND --help' has a command's options, and --version the version.");
+    list_append(arena, lines,
+                "\nExit status: 0 no error, 1 an error found, 2 wrong call or input, 3 unfinished.\n"
+                "'cudadoctor COMMAND --help' has a command's options, and --version the version.");
     return print_lines(arena, lines, error);
 }
 
@@ -51,7 +50,7 @@ int print_command_help(struct arena *arena, const struct command *command, struc
 {
     struct strings lines = {0};
     list_append(arena, lines,
-                text_format(arena, "Usage: cudadoctor %s [OPTIONS]%s%s\n%s\n", command->name,
+                text_format(arena, "Usage: cudadoctor %s [OPTIONS]%s%s\n%s", command->name,
                             command->operands ? " " : "", command->operands ? command->operands : "",
                             command->summary));
     struct cli_options options = options_of(arena, command);

@@ -158,8 +158,8 @@ const struct command report_command = {
     .operands = "[PATH...] [-- COMMAND...]",
     .summary = "What do I attach to the ticket?",
     .options = {options, probe_options, passive_options, machine_options, verdict_options, output_options},
-    .examples = {"cudadoctor report", "cudadoctor report ./add --log train.log",
-                 "cudadoctor report -- python train.py", "cudadoctor report --output - | wl-copy"},
+    .examples = {"cudadoctor report ./add --log train.log", "cudadoctor report -- python train.py",
+                 "cudadoctor report --output - | wl-copy"},
     .runs_a_program = true,
     .run = report,
 };

@@ -48,14 +48,6 @@ static bool read_document(const struct source *source, json_t *document, struct 
     return record_from_value(source->arena, facts_type(), facts, saved, source->name, error);
 }
 
-static size_t line_number(const char *text, const char *at)
-{
-    size_t line = 1;
-    for (; text < at; text++)
-        line += *text == '\n';
-    return line;
-}
-
 // Whether the text ends at `at`, or the block of Markdown that it stands in does.
 static bool ends_at(const struct source *source, const char *at, const json_error_t *problem)
 {
@@ -76,7 +68,8 @@ static bool refuse_broken_json(const struct source *source, const char *start, c
         return bad_input(error, "%s: the report is cut short; ask for it again, as an attached file",
                          source->name);
     return bad_input(error, "%s:%zu: the report is damaged: %s; mend that, or ask for it as an attached file",
-                     source->name, line_number(source->text.data, at), json_complaint(start, problem));
+                     source->name, 1 + count_lines(source->text.data, (size_t)(at - source->text.data)),
+                     json_complaint(start, problem));
 }
 
 static bool read_json_at(const struct source *source, const char *start, struct facts *facts,

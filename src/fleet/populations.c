@@ -1,7 +1,7 @@
 // What is usual among like GPUs, by the median and the median absolute deviation, which outliers do not move.
 #include <math.h>
-#include <stdlib.h>
 
+#include "cudadoctor/base/statistics.h"
 #include "cudadoctor/fleet.h"
 
 enum { FEWEST_TO_COMPARE = 4, DEVIATIONS = 6 };
@@ -9,26 +9,15 @@ enum { FEWEST_TO_COMPARE = 4, DEVIATIONS = 6 };
 // Makes the median absolute deviation of a normal distribution its standard deviation.
 #define MAD_TO_SIGMA 1.4826
 
-static int compare_values(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double sort_for_median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_values);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
-
 // An outlier is both unusual for this fleet and further below than healthy cards scatter.
 static void find_usual(struct population *population)
 {
     SCRATCH_ARENA(scratch);
-    double median = population->median = sort_for_median(population->values, population->count);
+    double median = population->median = median_of(population->values, population->count);
     double *deviations = arena_alloc(&scratch, population->count * sizeof *deviations);
     for (size_t i = 0; i < population->count; i++)
         deviations[i] = fabs(population->values[i] - median);
-    double sigma = MAD_TO_SIGMA * sort_for_median(deviations, population->count);
+    double sigma = MAD_TO_SIGMA * median_of(deviations, population->count);
     if (population->count >= FEWEST_TO_COMPARE)
         population->lowest_usual =
             fmax(0, median - fmax(DEVIATIONS * sigma, population->kind->scatter * median));

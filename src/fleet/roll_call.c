@@ -1,5 +1,4 @@
 // Which report speaks for which machine, and which machines are silent.
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,14 +35,6 @@ static bool supersedes(const struct member *newer, const struct member *older)
     return is_same_machine(newer, older) && repeats_its_tests;
 }
 
-static const char *lower_case(struct arena *arena, const char *name)
-{
-    char *lower = text_copy(arena, name);
-    for (char *letter = lower; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return lower;
-}
-
 // NULL for an address, or for a name that has no domain.
 static const char *without_domain(struct arena *arena, const char *name)
 {
@@ -58,7 +49,7 @@ static struct strings silent_hosts(struct arena *arena, struct members members, 
     struct strings shortened = {0};
     for_each (member, members) {
         const char *short_name =
-            without_domain(arena, list_append(arena, names, lower_case(arena, member->name)));
+            without_domain(arena, list_append(arena, names, text_lower(arena, member->name)));
         if (short_name)
             list_append(arena, shortened, short_name);
     }
@@ -67,7 +58,7 @@ static struct strings silent_hosts(struct arena *arena, struct members members, 
     sort_strings(hosts);
     struct strings silent = {0};
     for_each (host, hosts) {
-        const char *name = lower_case(arena, host);
+        const char *name = text_lower(arena, host);
         bool is_repeat = silent.count && text_equal(silent.items[silent.count - 1], host);
         if (!is_repeat && !sorted_strings_contain(names, name) && !sorted_strings_contain(shortened, name) &&
             !sorted_strings_contain(names, without_domain(arena, name)))

@@ -134,9 +134,8 @@ static bool skip(const char **text, const char *prefix)
 static const char *read_address(struct arena *arena, const char **text)
 {
     skip(text, "PCI:");
-    char *address = text_slice(arena, *text, strspn(*text, "0123456789abcdefABCDEF:"));
-    for (char *letter = address; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
+    const char *address =
+        text_lower(arena, text_slice(arena, *text, strspn(*text, "0123456789abcdefABCDEF:")));
     *text += strcspn(*text, ")");
     return skip(text, ")") && strchr(address, ':') ? address : NULL;
 }

@@ -108,7 +108,7 @@ static void add_timings(struct view *view, const struct device *device)
 
 void add_machine_details(struct view *view, const struct facts *facts)
 {
-    if (is_unknown(facts->driver.library.path))
+    if (is_unknown(facts->driver.library.path) || view->needs_no_sections)
         return;
     add_libraries(view, facts);
     if (facts->devices.count) {

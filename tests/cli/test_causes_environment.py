@@ -111,7 +111,7 @@ def test_disabled_jit_has_no_echo(machine):
 @pytest.mark.parametrize("refuses_bare_code", [False, True])
 def test_forced_jit_has_no_echo(machine, refuses_bare_code):
     if refuses_bare_code:
-        machine.fail("cuModuleLoadDataEx", 209, route="native")
+        machine.fail("cuModuleLoadDataEx", 209, route="cubin")
     report = machine.env(CUDA_FORCE_PTX_JIT=1).check()
     assert (report.finding_ids, report["status"]) == (["jit-forced"], "warn")
     assert report.check_statuses["gpu-0/native"] == ("skip" if refuses_bare_code else "pass")

@@ -3,6 +3,7 @@
 import pytest
 
 from harness import hosts, wheels
+from harness.report import advice
 
 
 def test_a_machine_with_only_the_driver_is_healthy(machine):
@@ -81,7 +82,7 @@ def test_pascal_is_never_sent_to_cuda_13(machine):
     finding = machine.gpus("GTX 1080").driver("535.104.05").check().finding("driver-too-old")
     assert finding["fix"][0]["text"].startswith("use CUDA 12.2 or earlier")
     assert "'cuda-toolkit>=12.1,<12.3'" in finding["fix"][0]["command"]
-    assert "driver" not in hosts.advice(finding)
+    assert "driver" not in advice(finding)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,7 @@ def test_a_compiler_that_does_not_know_the_gpu(machine, gpu, release, advice, pl
     finding = report.finding("nvrtc-arch-unsupported")
     assert (report.exit_status, finding["severity"]) == (0, severity)
     assert advice in finding["fix"][0]["text"] and "cuda-toolkit>=" in finding["fix"][0]["command"]
-    assert ("off LD_LIBRARY_PATH" in hosts.advice(finding)) == (place == "library_path")
+    assert ("off LD_LIBRARY_PATH" in advice(finding)) == (place == "library_path")
     assert "ptx" in report.verified_probes(1)
     assert report.check("gpu-1/native")["blocked_by"] == "nvrtc-arch-unsupported"
 

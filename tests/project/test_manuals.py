@@ -36,10 +36,15 @@ def zsh_offers(manuals, command):
     )
 
 
+def test_the_overview_fits_a_screen(binary):
+    lines = output_of(binary, "--help").splitlines()
+    assert len(lines) <= 24 and max(map(len, lines)) <= 80
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_fits_a_screen_and_has_examples(binary, command):
     lines = output_of(binary, command, "--help").splitlines()
-    assert len(lines) <= 30 and max(map(len, lines)) <= 80
+    assert len(lines) <= 24 and max(map(len, lines)) <= 80
     assert "cudadoctor" in lines[lines.index("Examples:") + 1]
 
 

@@ -19,6 +19,9 @@ char *text_slice(struct arena *arena, const char *start, size_t length);
 char *text_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *text_vformat(struct arena *arena, const char *format, va_list arguments);
 char *text_trim(struct arena *arena, const char *text);
+char *text_lower(struct arena *arena, const char *text);
+// The line breaks in the first `length` bytes.
+size_t count_lines(const char *text, size_t length);
 
 // Splits at any of the separators. Empty parts are kept; NULL gives no part.
 struct strings text_split(struct arena *arena, const char *text, const char *separators);

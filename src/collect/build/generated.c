@@ -23,14 +23,6 @@ void read_cmake_cache(struct scope *scope, struct traced source)
     }
 }
 
-static int count_lines(const char *text, size_t length)
-{
-    int lines = 0;
-    for (size_t i = 0; i < length; i++)
-        lines += text[i] == '\n';
-    return lines;
-}
-
 // The first line of an entry that names a target, counted from 0; or -1.
 static int line_of_flags(const char *entry, size_t length)
 {
@@ -41,7 +33,7 @@ static int line_of_flags(const char *entry, size_t length)
         if (found && (!first || found < first))
             first = found;
     }
-    return first ? count_lines(entry, (size_t)(first - entry)) : -1;
+    return first ? (int)count_lines(entry, (size_t)(first - entry)) : -1;
 }
 
 static void scan_entry(struct scope *scope, const json_t *entry, int line)
@@ -70,9 +62,9 @@ bool read_compile_commands(struct scope *scope, const char *text, struct error *
     const char *at = text + strspn(text, BLANKS);
     if (*at++ != '[')
         return bad_input(error, "%s: is not a JSON list of compile commands", path);
-    for (int line = 1 + count_lines(text, (size_t)(at - text)); !scope->reader->is_exhausted;) {
+    for (int line = 1 + (int)count_lines(text, (size_t)(at - text)); !scope->reader->is_exhausted;) {
         size_t gap = strspn(at, BLANKS ",");
-        line += count_lines(at, gap);
+        line += (int)count_lines(at, gap);
         at += gap;
         if (*at == ']')
             break;
@@ -87,7 +79,7 @@ bool read_compile_commands(struct scope *scope, const char *text, struct error *
         if (offset >= 0)
             scan_entry(scope, entry, line + offset);
         json_decref(entry);
-        line += count_lines(at, length);
+        line += (int)count_lines(at, length);
         at += length;
     }
     return true;

@@ -62,7 +62,7 @@ static void scan_file(struct scan *scan, gzFile file, char *buffer)
 
 bool read_log(struct arena *arena, const char *path, struct program_log *log, struct error *error)
 {
-    const char *name = text_equal(path, "-") ? "standard input" : path;
+    const char *name = input_name(path);
     int descriptor = open_log(path, error);
     if (descriptor < 0)
         return false;
