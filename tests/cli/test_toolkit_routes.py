@@ -86,15 +86,15 @@ def test_pascal_is_never_sent_to_cuda_13(machine):
 
 
 @pytest.mark.parametrize(
-    ("gpu", "release", "advice"),
+    ("gpu", "release", "toolkits"),
     [("GTX 1080", "13.0", "12.9 or earlier"), ("RTX 5090", "11.8", "12.8 or later")],
 )
 @pytest.mark.parametrize(("place", "severity"), [("library_path", "warning"), ("usr_local", "note")])
-def test_a_compiler_that_does_not_know_the_gpu(machine, gpu, release, advice, place, severity):
+def test_a_compiler_that_does_not_know_the_gpu(machine, gpu, release, toolkits, place, severity):
     report = machine.gpus(gpu, gpu).toolkit(release, place=place).check()
     finding = report.finding("nvrtc-arch-unsupported")
     assert (report.exit_status, finding["severity"]) == (0, severity)
-    assert advice in finding["fix"][0]["text"] and "cuda-toolkit>=" in finding["fix"][0]["command"]
+    assert toolkits in finding["fix"][0]["text"] and "cuda-toolkit>=" in finding["fix"][0]["command"]
     assert ("off LD_LIBRARY_PATH" in advice(finding)) == (place == "library_path")
     assert "ptx" in report.verified_probes(1)
     assert report.check("gpu-1/native")["blocked_by"] == "nvrtc-arch-unsupported"

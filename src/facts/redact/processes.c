@@ -30,9 +30,10 @@ struct match match_xid_process(struct redactor *redactor, const char *text, cons
 // Out of memory: Killed process 4242 (train)
 struct match match_killed_process(struct redactor *redactor, const char *text, const char *at)
 {
-    const char *after = follows(text, at, "Killed process ") ? at + strspn(at, DIGITS) : "";
-    return text_starts(after, " (") ? hide_process(redactor, after + 2, strcspn(after + 2, ")\n"))
-                                    : (struct match){0};
+    const char *after = at + strspn(at, DIGITS);
+    if (!follows(text, at, "Killed process ") || !text_starts(after, " ("))
+        return (struct match){0};
+    return hide_process(redactor, after + 2, strcspn(after + 2, ")\n"));
 }
 
 // "|    0   N/A  N/A    4242      C   ./train      512MiB |", from its type on.
