@@ -227,7 +227,9 @@ static void add_checks(struct judge *judge)
     for_each (device, judge->facts->devices) {
         judge->device = device;
         const struct route *route = requested_route(judge);
-        if (route_verified(route))
+        // The probe's bare machine code loads even where a program's would be ignored.
+        const struct finding *blocker = find_blocker(judge, CAN_REQUEST);
+        if (route_verified(route) && !(blocker && text_equal(blocker->id, "jit-forced")))
             list_append(judge->arena, good, success_text(judge, route));
         else if (route)
             list_append(judge->arena, bad, device_label(judge->arena, device));
