@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <langinfo.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -182,5 +183,8 @@ void print_message(const char *format, ...)
     va_start(arguments, format);
     const char *message = text_vformat(&scratch, format, arguments);
     va_end(arguments);
+    // Standard error may be a pipe that has closed, and the exit status must still tell.
+    sighandler_t inherited = signal(SIGPIPE, SIG_IGN);
     fprintf(stderr, "cudadoctor: %s\n", text_printable(&scratch, message, !locale_is_utf8()));
+    signal(SIGPIPE, inherited);
 }

@@ -4,8 +4,8 @@
 #include "cudadoctor/knowledge/targets.h"
 #include "cudadoctor/rules.h"
 
-// "CUDA 12.8 or later", or "CUDA 12.9 or earlier": the toolkits that build for an architecture.
-const char *toolkits_for(struct arena *arena, int64_t architecture);
+// "CUDA 12.8 or later", or "CUDA 12.9 or earlier": the toolkits that build for a target.
+const char *toolkits_for(struct arena *arena, struct target target);
 
 // Each adds a fix that selects an installed toolkit, or else gets one: for a target, or for the driver.
 void advise_toolkit(struct judge *judge, struct finding *finding, struct target target);

@@ -159,8 +159,7 @@ static void nvrtc_arch_unsupported(struct judge *judge)
     if (!build_was_refused(build) || goes_with_nvcc)
         return;
     struct finding *finding =
-        add_finding(judge, severity_of(&nvrtc->library), ACTION_USER,
-                    "NVRTC %s does not build for %s, so the probes come from embedded PTX",
+        add_finding(judge, severity_of(&nvrtc->library), ACTION_USER, "NVRTC %s does not build for %s",
                     version_of(judge, &nvrtc->library), device_title(judge->arena, judge->device));
     finding->covers_twins = true;
     add_library_evidence(judge, finding, &nvrtc->library);

@@ -26,9 +26,9 @@ static const char *span_text(struct arena *arena, struct span span)
                       : "a newer CUDA release";
 }
 
-const char *toolkits_for(struct arena *arena, int64_t architecture)
+const char *toolkits_for(struct arena *arena, struct target target)
 {
-    return span_text(arena, span_of((struct target){(int)architecture}));
+    return span_text(arena, span_of(target));
 }
 
 const char *select_toolkit_command(struct arena *arena, const struct toolkit *toolkit)
@@ -96,5 +96,6 @@ void advise_toolkit_for_driver(struct judge *judge, struct finding *finding)
     // Every toolkit of the driver's major version starts on it, so any of those that is installed will do.
     const struct toolkit *installed = newest_installed(judge->facts, (struct span){span.first});
     span.last = installed ? installed->version.value : span.last;
-    advise_span(judge, finding, finding->fixes.count ? "or " : "", span);
+    if (span.first <= span.last)
+        advise_span(judge, finding, finding->fixes.count ? "or " : "", span);
 }

@@ -6,6 +6,7 @@ import pytest
 
 from harness import REPOSITORY, builds, wheels
 from harness.environments import toolkit, write
+from harness.report import advice
 
 
 def check(machine, name, content, nvcc="13.0"):
@@ -230,6 +231,14 @@ def test_the_default_is_the_real_nvccs(machine, release):
         ("Makefile", "all:\n\tnvcc a.o -o a\n", {}),
         ("build.sh", "nvcc a.cu\n", {"NVCC_APPEND_FLAGS": "-arch=sm_61"}),
         ("build.sh", "module load cuda\nnvcc a.cu\n", {}),
+        ("build.sh", 'nvcc a.cu "$@"\n', {}),
+        ("build.sh", "export NVCC_APPEND_FLAGS=$(cat flags)\nnvcc a.cu\n", {}),
+        ("CMakeLists.txt", "project(a HIP)\nadd_executable(a a.cu)\n", {}),
+        (
+            "CMakeLists.txt",
+            "project(a)\nadd_executable(a a.cu)\ntarget_compile_options(a PRIVATE ${X})\n",
+            {},
+        ),
         ("CMakeLists.txt", "add_executable(a a.cu)\n", {}),
         ("CMakeLists.txt", "project(a CUDA)\ninclude(Gpus)\nadd_executable(a a.cu)\n", {}),
     ],
@@ -260,6 +269,9 @@ def test_a_dockerfile_builds_with_the_toolkit_of_its_image(machine, start):
         "FROM nvidia/cuda:11.8.0-runtime-ubuntu22.04\n",
         "FROM nvidia/cuda:11.8.0-devel-ubuntu22.04\nFROM nvidia/cuda:12.8.0-devel-ubuntu22.04\n",
         "FROM nvidia/cuda:11.8.0-devel-ubuntu22.04\nRUN conda install cuda-nvcc\n",
+        "FROM nvidia/cuda:11.8.0-devel-ubuntu22.04\nRUN apt-get install cuda-toolkit-12-8\n",
+        "FROM nvidia/cuda:11.8.0-devel-ubuntu22.04\nRUN /opt/cuda/bin/nvcc -arch=sm_120 b.cu\n",
+        "FROM nvidia/cuda:11.8.0-devel-ubuntu22.04\nFROM nvcr.io/nvidia/pytorch:25.03-py3\n",
     ],
 )
 def test_an_image_that_need_not_be_what_builds_is_not_blamed(machine, start):
@@ -273,6 +285,39 @@ def test_an_image_that_is_too_new_for_the_driver(machine):
     (finding,) = about_the_file(check(machine, "Dockerfile", "FROM nvidia/cuda:13.0.1-devel-ubuntu24.04\n"))
     assert (finding["id"], finding["severity"]) == ("driver-too-old", "warning")
     assert finding["fix"][0]["text"] == "at Dockerfile:1, start FROM an image of CUDA 12.2 or earlier"
+
+
+def test_a_geforce_has_no_forward_compatibility(machine):
+    write(machine.folder / "Dockerfile", "FROM nvidia/cuda:13.0.1-devel-ubuntu24.04\n")
+    only_finding(
+        machine.report("inspect", "Dockerfile", "--gpu", "4090", "--driver", "535"), "driver-too-old"
+    )
+
+
+def test_the_image_that_is_advised_knows_the_suffix(machine):
+    content = "FROM nvidia/cuda:11.8.0-devel-ubuntu22.04\nRUN nvcc -arch=sm_90a a.cu\n"
+    write(machine.folder / "Dockerfile", content)
+    machine.gpus()
+    assert "CUDA 12.0 or later" in advice(
+        machine.report("inspect", "Dockerfile").finding("nvcc-arch-unsupported")
+    )
+
+
+def test_no_toolkit_is_advised_that_cannot_build_for_the_gpu(machine):
+    write(machine.folder / "Makefile", "all:\n\tnvcc -arch=sm_120 a.cu\n")
+    machine.env(PATH=toolkit(machine.folder, "13.0") / "bin")
+    finding = machine.report("inspect", "Makefile", "--gpu", "5090", "--driver", "535").finding(
+        "driver-too-old"
+    )
+    assert "use CUDA" not in advice(finding) and "update the driver" in advice(finding)
+
+
+def test_no_driver_is_advised_that_has_dropped_the_gpu(machine):
+    machine.gpus("K80").driver("470.256.02").toolkit(None)
+    report = check(
+        machine, "Dockerfile", "FROM nvidia/cuda:11.8.0-devel-ubi8\nRUN nvcc -arch=compute_35 a.cu\n"
+    )
+    assert "update the driver" not in advice(report.finding("ptx-too-new"))
 
 
 @pytest.mark.parametrize(("arch", "needs_edit"), [("sm_35", True), ("sm_60", False)])

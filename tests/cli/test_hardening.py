@@ -6,6 +6,7 @@ tests/release/ runs these again on the released binary.
 import json
 import os
 import re
+import select
 import shutil
 import signal
 import subprocess
@@ -16,27 +17,20 @@ from pathlib import Path
 
 import pytest
 
-from harness import process, wheels
+from harness import process
 from harness.gpus import gpu
 from harness.machine import DRIVER_FOLDER, Machine
+from harness.mounts import as_root, restricted_temporary_folders, with_own_mounts
 from harness.report import Report, commands, evidence
 
 PTRACE_SEIZE = 0x4206
 NOBODY = 65534
 COMMANDS = [["check"], ["devices"], ["report"], ["verify", "--duration", "0.1s"]]
 each_command = pytest.mark.parametrize("words", COMMANDS, ids=lambda words: words[0])
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
 def command(machine, *words):
     return [machine.binary, *words, "--sysroot", machine.root.folder, "--format", "json"]
-
-
-def with_own_mounts(machine, mounts, *words):
-    """`mounts` is a shell command, whose effect no other process sees."""
-    script = f'{mounts} && PATH=/nowhere exec "$@"'
-    machine.env(PATH=os.environ["PATH"])
-    return machine.run_program(shutil.which("unshare"), "--mount", "sh", "-c", script, "sh", *words)
 
 
 def wait_until(condition):
@@ -95,6 +89,28 @@ def test_a_worker_killed_at_any_point_is_reported(machine, call):
     report = report_of(child)
     assert (report.exit_status, report.finding_ids) == (1, ["probe-crashed"])
     assert "Killed" in report["findings"][0]["evidence"][0]
+
+
+@pytest.mark.parametrize("call", ["cuMemAlloc*", "cuLaunchKernel", "nvmlDeviceGetTemperature"])
+def test_a_worker_killed_during_acceptance_is_no_pass(machine, call):
+    machine.toolkit(None).hang(call)
+    with subprocess.Popen(
+        command(machine, "verify", "--duration", "0.1s"),
+        env=machine.prepare(),
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as child:
+        killed = set()
+        while child.poll() is None:
+            # Each worker that takes the last one's place stops at the same call.
+            for pid in {each.pid for each in machine.calls(call)} - killed:
+                os.kill(pid, signal.SIGKILL)
+                killed.add(pid)
+            if select.select([child.stdout], [], [], 0.02)[0]:
+                break
+        report = report_of(child)
+    assert killed and (report.exit_status, report["status"]) == (1, "fail")
+    assert "Killed" in evidence(report.findings("probe-crashed")[0])
 
 
 def test_a_worker_that_cannot_be_reaped_is_left_behind(machine):
@@ -183,11 +199,8 @@ def test_without_proc(machine, words):
 @as_root
 @pytest.mark.parametrize("restriction", ["ro", "noexec"])
 def test_temporary_folders_that_cannot_be_used(machine, restriction):
-    # What the test itself needs may lie below /tmp, and stays usable as a mount of its own.
-    mounts = [f"mount --bind {kept} {kept}" for kept in (machine.folder, machine.binary.parent, wheels.CACHE)]
-    for folder in ("/tmp", "/var/tmp", "/dev/shm"):
-        mounts += [f"mount --rbind {folder} {folder}", f"mount -o remount,bind,{restriction} {folder}"]
-    report = Report(with_own_mounts(machine, " && ".join(mounts), *command(machine, "check")))
+    mounts = restricted_temporary_folders(machine, restriction)
+    report = Report(with_own_mounts(machine, mounts, *command(machine, "check")))
     assert (report["status"], len(report.verified_probes(0))) == ("pass", 3)
 
 

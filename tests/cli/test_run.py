@@ -15,6 +15,7 @@ import pytest
 
 from harness import REPOSITORY
 from harness.machine import DRIVER_FOLDER
+from harness.mounts import as_root, restricted_temporary_folders, with_own_mounts
 from harness.report import Report, evidence
 
 SOURCES = Path(__file__).with_name("traced")
@@ -73,12 +74,14 @@ class Runner:
     def steps(self, *steps, options=()):
         return self.command(self.program, *steps, options=options)
 
+    def words(self, *program):
+        return [self.machine.binary, "run", "--sysroot", self.machine.root.folder, "--", *program]
+
     @contextmanager
     def start(self, *words, **options):
-        command = [self.machine.binary, "run", "--sysroot", self.machine.root.folder, "--", *words]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         options = {"env": self.machine.prepare(), "start_new_session": True, "text": True, **pipes, **options}
-        with subprocess.Popen(command, **options) as process:
+        with subprocess.Popen(self.words(*words), **options) as process:
             try:
                 yield process
             finally:
@@ -400,7 +403,24 @@ def test_where_cupti_is_found(runner, path, variables):
     assert trace_of(report)["cupti"] == str(machine.root.path(path))
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+@as_root
+@pytest.mark.parametrize("restriction", ["ro", "noexec"])
+def test_it_needs_no_temporary_folder(runner, restriction):
+    machine = runner.machine
+    mounts = restricted_temporary_folders(machine, restriction, runner.program.parent)
+    result = with_own_mounts(machine, mounts, *runner.words(runner.program, TOO_BIG))
+    assert result.status == 1 and "cudaLaunchKernel returned 1" in result.stderr
+
+
+def test_a_closed_pipe_for_the_report_is_its_own_failure(runner):
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = runner.machine.run("run", runner.program, TOO_BIG, stderr=writer)
+    os.close(writer)
+    assert result.status == 125
+
+
+@as_root
 def test_root_injects_no_cupti_that_another_user_could_plant(runner):
     folder = runner.machine.root.path("usr/local/cuda/lib64")
     assert trace_of(runner.steps())["watched_processes"] == 1

@@ -6,6 +6,7 @@ import pytest
 
 from cli.test_hardening import *  # noqa: F403
 from cli.test_run import *  # noqa: F403
+from harness.mounts import as_root, with_own_mounts
 
 MEGABYTE = 1_000_000
 
@@ -24,3 +25,11 @@ def test_a_log_of_a_gigabyte_is_read_to_its_end_in_little_memory(machine):
         answer, _ = child.communicate(b"\nCUDA error: an illegal memory access was encountered\n", 120)
     assert child.returncode == 0
     assert b"illegal-address" in answer
+
+
+# Only here, because the sanitizers themselves need /proc.
+@as_root
+def test_run_says_that_it_needs_proc_and_starts_nothing(machine, runner):
+    result = with_own_mounts(machine, "mount -t tmpfs none /proc", *runner.words("/bin/echo", "started"))
+    assert (result.status, result.stdout) == (125, "")
+    assert "without /proc" in result.stderr

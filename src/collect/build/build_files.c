@@ -102,7 +102,7 @@ bool parse_build_file(struct arena *arena, const char *text, struct build_file *
     else if (!read_compile_commands(scope, text, error))
         return false;
     finish_scope(scope);
-    keep_default_setting(&reader);
+    keep_default_setting(&reader, text);
     if (reader.is_exhausted)
         return bad_input(error,
                          "%s: is past the limits on a build file: 20 MiB of expanded text, 64 levels of "

@@ -236,6 +236,10 @@ static void look_for_plain_build(struct script *script, struct traced command, s
     reader->plain_build.in_doubt |=
         is_word(command, "include") ||
         (is_word(command, "find_package") && !is_word(word_at(arguments, 0), "CUDAToolkit"));
+    for_each (argument, arguments)
+        reader->plain_build.in_doubt |=
+            (is_among(command, "target_compile_options add_compile_options") && has_unknown(*argument)) ||
+            (is_among(command, "project enable_language") && is_word(*argument, "HIP"));
     if (!script->is_project || !is_among(command, "add_executable add_library") ||
         is_reached(script->scope) != ANSWER_YES)
         return;

@@ -85,8 +85,13 @@ static int64_t toolkit_of_image(struct arena *arena, const char *image)
                : 0;
 }
 
-// Settings are not kept by stage, so stages with different toolkits leave the release unknown.
-static void note_image(struct scope *scope, struct traced arguments)
+// Settings are not kept by stage, so one release must hold for the whole file.
+struct stages {
+    bool is_in_unknown_image;
+    bool may_use_another_toolkit;
+};
+
+static void begin_stage(struct scope *scope, struct traced arguments, struct stages *stages)
 {
     struct reader *reader = scope->reader;
     struct build_file *file = reader->file;
@@ -98,18 +103,26 @@ static void note_image(struct scope *scope, struct traced arguments)
         set_text(file->image, text_copy(reader->arena, name));
         set_fact(file->image_line, abs(line_at(arguments, 0)));
         set_fact(file->image_version, version);
-    } else if (version && version != file->image_version.value) {
-        file->image_version = (typeof(file->image_version)){0};
     }
+    stages->is_in_unknown_image = !version;
+    stages->may_use_another_toolkit |= version && version != file->image_version.value;
 }
 
-static void run_instruction(struct scope *scope, struct traced instruction)
+static bool may_use_another_toolkit(const struct stages *stages, struct traced arguments)
+{
+    return holds(arguments, "cuda-toolkit") || holds(arguments, "cuda-nvcc") ||
+           holds(arguments, "cuda-compiler") ||
+           (stages->is_in_unknown_image && (holds(arguments, "nvcc") || mentions_targets(arguments)));
+}
+
+static void run_instruction(struct scope *scope, struct traced instruction, struct stages *stages)
 {
     size_t end = find_any(instruction, 0, BLANKS);
     const char *name = plain(scope->reader, part(instruction, 0, end));
     struct traced arguments = trimmed(rest(instruction, end));
+    stages->may_use_another_toolkit |= may_use_another_toolkit(stages, arguments);
     if (!strcasecmp(name, "FROM")) {
-        note_image(scope, arguments);
+        begin_stage(scope, arguments, stages);
     } else if (!strcasecmp(name, "ARG") || !strcasecmp(name, "ENV")) {
         set_variables(scope, arguments, !strcasecmp(name, "ENV"));
     } else if (!strcasecmp(name, "RUN") || !strcasecmp(name, "CMD") || !strcasecmp(name, "ENTRYPOINT")) {
@@ -128,16 +141,18 @@ static void run_instruction(struct scope *scope, struct traced instruction)
 
 void read_dockerfile(struct scope *scope, struct traced source)
 {
+    struct stages stages = {0};
     for (size_t at = 0; at < source.length && !scope->reader->is_exhausted;) {
         struct builder instruction = {scope->reader};
         read_continued_lines(&instruction, source, &at);
         read_heredoc(&instruction, source, &at);
-        run_instruction(scope, trimmed(built(&instruction)));
+        run_instruction(scope, trimmed(built(&instruction)), &stages);
         end_statement(scope->reader);
     }
     struct build_file *file = scope->reader->file;
     // A command that brings in another toolkit, as conda may, leaves the image's in doubt.
-    if (is_absent(file->compiler))
+    bool calls_another = is_known(file->compiler) && !text_starts(file->compiler.value, "/usr/local/cuda/");
+    if (stages.may_use_another_toolkit || calls_another || is_absent(file->compiler))
         file->image_version = (typeof(file->image_version)){0};
     // Whatever nvcc it names is the image's.
     set_absent(file->compiler);

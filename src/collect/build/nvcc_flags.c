@@ -253,8 +253,9 @@ static bool is_nvcc(struct reader *reader, struct traced piece)
 static bool may_hide_flags(struct reader *reader, struct traced piece)
 {
     const char *text = plain(reader, piece);
-    bool is_file =
-        (text[0] == '$' && is_one_of(text[1], "@<^+*")) || holds(piece, "/") || text_ends(text, ".cu");
+    bool is_makefile = reader->file->kind.value == BUILD_FILE_MAKE;
+    bool is_file = (is_makefile && text[0] == '$' && is_one_of(text[1], "@<^+*")) || holds(piece, "/") ||
+                   text_ends(text, ".cu");
     return begins(piece, "-optf") || begins(piece, "--options-file") ||
            (has_unknown(part(piece, 0, 1)) && !is_file && !is_nvcc(reader, piece));
 }

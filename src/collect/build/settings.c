@@ -94,16 +94,17 @@ void note_plain_build(struct reader *reader, struct traced word)
     reader->plain_build.in_doubt |= is_conditional(word);
 }
 
-static bool environment_names_targets(enum target_syntax syntax)
+// In this process, or set by the file itself.
+static bool environment_names_targets(enum target_syntax syntax, const char *text)
 {
     static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CUDAFLAGS"};
     for (size_t i = 0; i < COUNT(variables); i++)
-        if (text_contains(getenv(variables[i]), "arch"))
+        if (text_contains(getenv(variables[i]), "arch") || text_contains(text, variables[i]))
             return true;
     return syntax == SYNTAX_CMAKE && getenv("CUDAARCHS");
 }
 
-void keep_default_setting(struct reader *reader)
+void keep_default_setting(struct reader *reader, const char *text)
 {
     enum build_file_kind kind = reader->file->kind.value;
     // A database keeps flags in files beside it, and --flags without a target is a mistake in the call.
@@ -117,7 +118,7 @@ void keep_default_setting(struct reader *reader)
         .text = KNOWN(syntax == SYNTAX_CMAKE ? "a build without CMAKE_CUDA_ARCHITECTURES"
                                              : "a build without -arch"),
         .keyword = KNOWN(KEYWORD_DEFAULT),
-        .conditional = KNOWN(reader->plain_build.in_doubt || environment_names_targets(syntax))};
+        .conditional = KNOWN(reader->plain_build.in_doubt || environment_names_targets(syntax, text))};
     keep_setting(reader, &setting);
 }
 

@@ -28,6 +28,6 @@ bool parse_keyword(struct traced word, struct build_flag *flag);
 // Notes that code is compiled at this word with no target in sight.
 void note_plain_build(struct reader *reader, struct traced word);
 // At the end: a file that compiles, and names no target anywhere, gets nvcc's default as its setting.
-void keep_default_setting(struct reader *reader);
+void keep_default_setting(struct reader *reader, const char *text);
 // Notes the nvcc that the file calls by its full path.
 void note_compiler(struct reader *reader, struct traced path);

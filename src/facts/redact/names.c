@@ -21,13 +21,14 @@ struct match match_home_owner(struct redactor *redactor, const char *text, const
     return hide(redactor, USER_NAME, at, length, REACH_FOLDERS);
 }
 
-// What follows the @ in "alice@node17:~/src$" or "[alice@node17 src]$".
+// What follows the @ in "alice@node17:~/src$", "[alice@node17 src]$" or "alice@node17 src %".
 static bool ends_a_prompt(const char *host)
 {
     const char *after = host + strspn(host, NAME_CHARACTERS);
     const char *bracket = *after == ' ' ? after + 1 + strcspn(after + 1, " ]\n") : "";
-    return after > host && (text_starts(after, ":~") || text_starts(after, ":/") ||
-                            text_starts(bracket, "]$") || text_starts(bracket, "]#"));
+    return after > host &&
+           (text_starts(after, ":~") || text_starts(after, ":/") || text_starts(bracket, "]$") ||
+            text_starts(bracket, "]#") || text_starts(bracket, " % ") || text_starts(bracket, " $ "));
 }
 
 // A log is often a copy of a terminal, and may be from another machine or account than the report.
@@ -93,6 +94,14 @@ static bool is_in_a_range(const struct redactor *redactor, const char *name, siz
            !is_vocabulary(text_slice(&scratch, name, length));
 }
 
+// GPU[0-7] and sm_[50-90] count devices and architectures.
+static bool counts_no_machines(const char *at, size_t stem)
+{
+    SCRATCH_ARENA(scratch);
+    return at[stem - 1] == '_' ||
+           (text_starts(at + stem, "[0-") && is_vocabulary(text_slice(&scratch, at, stem)));
+}
+
 // Slurm's "gpu[01-04,07]". Without a label it takes a dash to tell it from x[1,2], and /dev/nvidia[0-9] is a
 // pattern.
 struct match match_node_range(struct redactor *redactor, const char *text, const char *at)
@@ -104,7 +113,8 @@ struct match match_node_range(struct redactor *redactor, const char *text, const
     const char *numbers = at + stem + 1;
     size_t length = strspn(numbers, DIGITS ",-");
     const char *dash = memchr(numbers, '-', length);
-    if (numbers[length] != ']' || !((dash && dash[-1] != ',') || is_labelled_host(text, at)))
+    bool is_range = dash && dash[-1] != ',' && !counts_no_machines(at, stem);
+    if (numbers[length] != ']' || !(is_range || is_labelled_host(text, at)))
         return (struct match){0};
     struct match match = hide(redactor, HOST_NAME, at, stem + length + strlen("[]"), REACH_WORDS);
     SCRATCH_ARENA(scratch);
@@ -167,7 +177,26 @@ struct match match_url_host(struct redactor *redactor, const char *text, const c
                 strspn(at, LETTERS) < length ? REACH_WORDS : REACH_NOWHERE);
 }
 
-// Where Slurm, torchrun and the system log name a machine.
+// "10:00:01 node17 kernel: " and "...T10:00:01+0000 node17 systemd[1]: ", but not "GPU 0 CUDA kernel: ", nor
+// a logger's "10:00:01 INFO worker[1]: ".
+static bool heads_a_system_log_line(const char *text, const char *at, const char *end)
+{
+    if (byte_before(text, at) != ' ' || *end != ' ' || at + strspn(at, CAPITALS) == end)
+        return false;
+    const char *time = back_over(text, at - 1, DIGITS ":.+-Z");
+    const char *tag_end = end + 1 + strspn(end + 1, NAME_CHARACTERS);
+    bool has_process = *tag_end == '[' && text_starts(tag_end + 1 + strspn(tag_end + 1, DIGITS), "]: ");
+    return strspn(time, DIGITS) == 2 && time[2] == ':' && (has_process || text_starts(end, " kernel: "));
+}
+
+// "Linux node17 5.15.0-91-generic #101".
+static bool is_from_uname(const char *text, const char *at, const char *end)
+{
+    return follows(text, at, "Linux ") && *end == ' ' && is_among(end[1], DIGITS) &&
+           text_starts(end + 1 + strspn(end + 1, NAME_CHARACTERS "+"), " #");
+}
+
+// Where Slurm, torchrun and the system's own tools name a machine.
 static bool stands_as_host(const char *text, const char *at, const char *end)
 {
     static const struct {
@@ -181,8 +210,9 @@ static bool stands_as_host(const char *text, const char *at, const char *end)
     for (size_t i = 0; i < COUNT(places); i++)
         if (follows(text, at, places[i].before) && text_starts(end, places[i].after))
             return true;
-    // "10:00:01 node17 kernel: ", but not "GPU 0 CUDA kernel: ".
-    return text_starts(end, " kernel: ") && at - text >= 4 && at[-4] == ':' && strspn(at - 3, DIGITS) == 2;
+    // Not "hostname: Name or service not known".
+    bool is_lone_value = !*end && (follows(text, at, "Hostname: ") || follows(text, at, "hostname: "));
+    return is_lone_value || heads_a_system_log_line(text, at, end) || is_from_uname(text, at, end);
 }
 
 // "node17:4242:4250 [0] NCCL WARN", and Open MPI's "[node17:04242] ".

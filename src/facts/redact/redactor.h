@@ -90,7 +90,8 @@ struct match hide(struct redactor *redactor, enum identifier kind, const char *s
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define LETTERS "abcdefghijklmnopqrstuvwxyz" CAPITALS
 #define NAME_CHARACTERS LETTERS DIGITS "_-."
 
 // Unlike strchr(), false for the NUL; unlike isalnum(), the same in every locale.

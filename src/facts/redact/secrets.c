@@ -6,7 +6,6 @@
 
 #define TOKEN_CHARACTERS LETTERS DIGITS "_-"
 #define BASE64_CHARACTERS LETTERS DIGITS "+/"
-#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define KEY_HEADING_END "PRIVATE KEY-----"
 
 enum { SHORTEST_SOUGHT = 8, SHORTEST_BRANDED = 16, SHORTEST_RANDOM = 32, SHORTEST_BASE64 = 38 };
@@ -17,15 +16,24 @@ static bool ends_with(const char *name, size_t length, const char *ending)
            strncasecmp(name + length - strlen(ending), ending, strlen(ending)) == 0;
 }
 
-// eos_token and ms_per_token are about a language model's tokens; launchpad_token is not.
-static bool names_a_models_token(const char *name, size_t length)
+static size_t count_among(const char *start, size_t length, const char *set)
 {
-    static const char *const kinds[] = {"bos",   "cls",  "end",     "eos",   "eot",    "first",
-                                        "image", "last", "mask",    "next",  "output", "pad",
-                                        "per",   "sep",  "special", "start", "stop",   "unk"};
-    if (!ends_with(name, length, "_token") && !ends_with(name, length, "-token"))
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += is_among(start[i], set);
+    return count;
+}
+
+// eos_token and ms_per_token are about a language model, as forward_pass is; launchpad_token is not.
+static bool belongs_to_a_model(const char *name, size_t length)
+{
+    static const char *const kinds[] = {"backward", "bos",   "cls",     "end",   "eos",  "eot",    "first",
+                                        "forward",  "image", "last",    "mask",  "next", "output", "pad",
+                                        "per",      "sep",   "special", "start", "stop", "unk"};
+    bool is_token = ends_with(name, length, "_token") || ends_with(name, length, "-token");
+    if (!is_token && !ends_with(name, length, "_pass"))
         return false;
-    const char *end = name + length - strlen("_token");
+    const char *end = name + length - strlen(is_token ? "_token" : "_pass");
     const char *kind = back_over(name, end, LETTERS);
     for (size_t i = 0; i < COUNT(kinds); i++)
         if ((size_t)(end - kind) == strlen(kinds[i]) && ends_with(kind, strlen(kinds[i]), kinds[i]))
@@ -44,7 +52,7 @@ bool names_a_secret(const char *name, size_t length)
     };
     for (size_t i = 0; i < COUNT(endings); i++)
         if (ends_with(name, length, endings[i]))
-            return !names_a_models_token(name, length);
+            return !belongs_to_a_model(name, length);
     // OPENAI_KEY is a variable; cache_key is some program's own business.
     const char *last_four = length > 4 ? name + length - 4 : "";
     return strncmp(last_four, "_KEY", 4) == 0 || strncmp(last_four, "_PWD", 4) == 0;
@@ -52,8 +60,8 @@ bool names_a_secret(const char *name, size_t length)
 
 static struct match hide_secret(struct redactor *redactor, const char *start, size_t length)
 {
-    return hide(redactor, SECRET, start, length,
-                length >= SHORTEST_SOUGHT ? REACH_EVERYWHERE : REACH_NOWHERE);
+    enum reach reach = strspn(start, LETTERS) >= length ? REACH_WORDS : REACH_EVERYWHERE;
+    return hide(redactor, SECRET, start, length, length >= SHORTEST_SOUGHT ? reach : REACH_NOWHERE);
 }
 
 // JSON within JSON has a backslash before each quote.
@@ -70,6 +78,24 @@ static struct match hide_value(struct redactor *redactor, const char *value)
     while (is_escaped && value[length] == '\\')
         length--;
     return hide_secret(redactor, value + 1, length);
+}
+
+static const char *after_scheme(const char *value)
+{
+    static const char *const schemes[] = {"Bearer ", "Basic ", "Token "};
+    for (size_t i = 0; i < COUNT(schemes); i++)
+        if (strncasecmp(value, schemes[i], strlen(schemes[i])) == 0)
+            return value + strlen(schemes[i]);
+    return value;
+}
+
+// A parser's "unexpected token: expected", and apt's "signature: invalid".
+static bool is_prose(const char *name, const char *value)
+{
+    size_t word = strspn(value, LETTERS);
+    bool is_plain_word = word > 0 && word < SHORTEST_BRANDED && !is_among(value[word], TOKEN_CHARACTERS) &&
+                         count_among(value, word, CAPITALS) == 0;
+    return is_plain_word && (text_starts(name, "token: ") || text_starts(name, "signature: "));
 }
 
 // NAME=value, "name": "value", environ["NAME"] = "value", --name value, Authorization: Bearer value.
@@ -89,12 +115,12 @@ struct match match_labelled_secret(struct redactor *redactor, const char *text, 
         return (struct match){0};
     value += is_assigned;
     value += strspn(value, " ");
-    if (text_starts(value, "Bearer ") || text_starts(value, "Basic ") || text_starts(value, "token "))
-        value = strchr(value, ' ') + 1;
+    if (is_prose(name, value) && is_among(byte_before(text, back_over(text, name, " ")), LETTERS DIGITS))
+        return (struct match){0};
     // The header holds several, and any of them may be the session's.
-    if (text_starts(at, "Cookie: "))
+    if (ends_with(at, length, "cookie") && at[length] == ':')
         return hide_secret(redactor, value, strcspn(value, "\r\n"));
-    return hide_value(redactor, value);
+    return hide_value(redactor, after_scheme(value));
 }
 
 // scheme://name:password@host, where the name may be empty.
@@ -104,14 +130,6 @@ struct match match_url_credentials(struct redactor *redactor, const char *text, 
         return (struct match){0};
     const char *end = memrchr(at, '@', strcspn(at, "/ \t\r\n"));
     return hide_secret(redactor, at, end ? (size_t)(end - at) : 0);
-}
-
-static size_t count_among(const char *start, size_t length, const char *set)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < length; i++)
-        count += is_among(start[i], set);
-    return count;
 }
 
 static bool is_branded(const char *at, size_t length)

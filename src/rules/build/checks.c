@@ -29,6 +29,8 @@ static const char *doubt_text(struct arena *arena, const struct build_file *file
                 return text_format(arena, "%s names no target", text);
             if (is_default(flag) && flag->conditional.value)
                 doubt = "it names no target, but may get one from another file or a variable";
+            else if (is_default(flag))
+                doubt = "it names no target, and the nvcc whose default it would get was not found";
             else if (is_known(flag->keyword))
                 doubt = text_format(arena, "%s depends on the machine that builds it", text);
         }

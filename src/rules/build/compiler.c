@@ -74,7 +74,7 @@ void judge_nvcc_on_path(struct judge *judge)
     add_evidence(judge, finding, "the first nvcc on PATH is %s", text_or(toolkits->nvcc_path, "unknown"));
     if (fact_is(judge->facts->nvrtc.library.cuda_version, version)) {
         finding->breaks = CAN_NVRTC;
-        add_evidence(judge, finding, "NVRTC is of the same release, so the probes come from embedded PTX");
+        add_evidence(judge, finding, "NVRTC is of the same release, so it could not build the probes");
     }
     finding->meaning =
         text_format(judge->arena, "-arch=%s fails with \"Unsupported gpu architecture\"; %s",

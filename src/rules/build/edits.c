@@ -124,6 +124,5 @@ void advise_other_nvcc(struct judge *judge, struct finding *finding, const struc
     const char *driver = cuda_version_text(arena, judge->facts->driver.library.cuda_version.value);
     add_fix(judge, finding, NULL, "%sat %s:%" PRId64 ", start FROM an image of %s",
             finding->fixes.count ? "and " : "", text_or(file->path, "the Dockerfile"), file->image_line.value,
-            target ? toolkits_for(arena, target->architecture)
-                   : text_format(arena, "CUDA %s or earlier", driver));
+            target ? toolkits_for(arena, *target) : text_format(arena, "CUDA %s or earlier", driver));
 }

@@ -1,4 +1,7 @@
 // Build files and --flags, against the GPUs, the installed nvcc and the driver.
+#include <fnmatch.h>
+#include <string.h>
+
 #include "../advice.h"
 #include "../program/subjects.h"
 #include "build_rules.h"
@@ -203,10 +206,22 @@ static bool driver_knows_ptx_of(int64_t driver, int64_t toolkit)
     return driver <= 0 || toolkit <= driver || (knows && writes && writes->ptx_version <= knows->ptx_version);
 }
 
+// --gpu names one without the brand.
+static bool has_geforce(const struct facts *facts)
+{
+    for_each (device, facts->devices) {
+        const char *name = text_or(device->name, "");
+        if (strstr(name, "GeForce") || text_starts(name, "GTX ") ||
+            fnmatch("RTX [2-5]0[5-9]0*", name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
 // NVIDIA's images bring a newer libcuda, which stands in for the driver's on some GPUs.
 static void allow_for_compat(struct judge *judge, struct finding *finding, const struct build_file *file)
 {
-    if (!is_known(file->image_version))
+    if (!is_known(file->image_version) || has_geforce(judge->facts))
         return;
     finding->severity = SEVERITY_WARNING;
     finding->confidence = CONFIDENCE_LIKELY;

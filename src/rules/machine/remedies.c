@@ -156,6 +156,8 @@ void advise_driver_update(struct judge *judge, struct finding *finding, int bran
     const char *update = text_format(judge->arena, "%supdate the driver to %d or later",
                                      finding->fixes.count ? "or " : "", branch);
     int last = last_branch_for_devices(judge->facts);
+    if (last && last < branch)
+        return;
     const char *command = last ? legacy_driver_command(judge, last) : open_driver_command(judge, branch);
     if (fact_is(host->platform, PLATFORM_WSL2))
         add_fix(judge, finding, NULL, "%s in Windows; never install a Linux driver here", update);

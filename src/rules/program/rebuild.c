@@ -67,7 +67,8 @@ static void advise_package(struct judge *judge, struct finding *finding, const s
     }
     int64_t architecture = judge->device->compute_capability.value;
     add_fix(judge, finding, NULL, "%sinstall a release of %s that has code for %s; those are built with %s",
-            also, name, architecture_name(arena, architecture), toolkits_for(arena, architecture));
+            also, name, architecture_name(arena, architecture),
+            toolkits_for(arena, (struct target){(int)architecture}));
     if (!text_starts(name, "nvidia"))
         add_fix(judge, finding, NULL, "or build it from source, with %s if it is a PyTorch extension",
                 flags_for_devices(arena, judge->facts, BUILD_TORCH));
@@ -91,7 +92,7 @@ static void advise_rebuild(struct judge *judge, struct finding *finding, const s
     bool is_in_doubt = !same_toolkit_will_do && !is_exact;
     add_fix(judge, finding, NULL, "%srebuild with %s%s%s", also,
             flags_for_devices(arena, judge->facts, BUILD_NVCC), is_in_doubt ? ", using " : "",
-            is_in_doubt ? toolkits_for(arena, architecture) : "");
+            is_in_doubt ? toolkits_for(arena, (struct target){(int)architecture}) : "");
     add_fix(judge, finding, NULL, "in CMake, that is %s",
             flags_for_devices(arena, judge->facts, BUILD_CMAKE));
     if (!same_toolkit_will_do && is_exact)
@@ -108,7 +109,7 @@ void advise_other_build(struct judge *judge, struct finding *finding, const stru
         advise_rebuild(judge, finding, binary);
     else if (judge->device)
         add_fix(judge, finding, NULL, "%suse the %s of %s", finding->fixes.count ? "or " : "", name,
-                toolkits_for(judge->arena, judge->device->compute_capability.value));
+                toolkits_for(judge->arena, (struct target){(int)judge->device->compute_capability.value}));
     else
         add_fix(judge, finding, NULL, "%suse the libraries of CUDA %d", finding->fixes.count ? "or " : "",
                 (int)cuda_major(judge->facts->driver.library.cuda_version.value));
