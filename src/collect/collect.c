@@ -42,6 +42,6 @@ bool collect(struct arena *arena, struct facts *facts, const char *root, enum de
     if (!run_pool(&collection.pool, error))
         return false;
     explain_resolution(&collection.loader, DRIVER_FILE, &facts->driver.library);
-    explain_resolution(&collection.loader, "libnvidia-ml.so.1", &facts->nvml.library);
+    explain_resolution(&collection.loader, NVML_FILE, &facts->nvml.library);
     return select_devices(arena, facts, error);
 }

@@ -10,6 +10,7 @@ import time
 import pytest
 
 from harness.gpus import gpu
+from harness.report import alarms
 from harness.saved import save
 
 MIB = 1 << 20
@@ -30,10 +31,6 @@ def eight(odd_one=None, **changes):
     return [gpu("H200", **(changes if index == odd_one else {})) for index in range(8)]
 
 
-def problems(report):
-    return [finding["id"] for finding in report["findings"] if finding["severity"] != "note"]
-
-
 def results(report, index=0):
     return report["facts"]["acceptance"]["gpus"][index]
 
@@ -48,7 +45,7 @@ def evidence(report, id):
 
 def test_a_healthy_gpu_passes_and_every_figure_is_measured(machine):
     report = verify(machine)
-    assert (report.exit_status, problems(report)) == (0, [])
+    assert (report.exit_status, alarms(report)) == (0, [])
     assert report["verdict"] == "Fit to deploy: tested 1 of 1 GPU. The network was not tested."
     assert {name: round(figure["value"]) for name, figure in figures(report).items()} == {
         **{"memory": 4500, "device-copy": 4500, "host-to-device": 52, "device-to-host": 52},
@@ -68,7 +65,7 @@ def test_a_healthy_gpu_passes_and_every_figure_is_measured(machine):
 
 def test_eight_healthy_gpus_pass_in_a_small_report(machine):
     report = verify(machine.gpus(*eight()))
-    assert (report.exit_status, problems(report)) == (0, [])
+    assert (report.exit_status, alarms(report)) == (0, [])
     assert "tested 8 of 8 GPUs" in report["verdict"]
     assert report.check("test-peer")["detail"] == "56 paths, 56 of them direct, at 370 GB/s"
     assert "host-to-device-all" in figures(report, 7)
@@ -93,21 +90,21 @@ def test_eight_healthy_gpus_pass_in_a_small_report(machine):
 )
 def test_the_odd_one_of_eight_is_named(machine, changes, ids, words):
     report = verify(machine.gpus(*eight(5, **changes)))
-    assert (report.exit_status, problems(report)) == (1, ids)
+    assert (report.exit_status, alarms(report)) == (1, ids)
     assert "GPU 5" in report.finding(ids[0])["summary"]
     assert words in evidence(report, ids[0])
 
 
 def test_a_corrupting_pair_of_eight_is_named(machine):
     report = verify(machine.gpus(*eight(2, corrupts_peer=6)), "--only", "peer")
-    assert problems(report) == ["p2p-broken"]
+    assert alarms(report) == ["p2p-broken"]
     assert evidence(report, "p2p-broken") == "GPU 2 to GPU 6: 1 wrong read, in bit 2"
 
 
 def test_a_peer_copy_that_fails_does_not_stop_the_other_pairs(machine):
     machine.gpus("H200", "H200", "H200").fail("cuMemcpyPeer", 999, gpu=1)
     report = verify(machine, "--only", "peer")
-    assert problems(report) == ["p2p-broken"]
+    assert alarms(report) == ["p2p-broken"]
     assert "GPU 1 to GPU 0 and GPU 1 to GPU 2" in report.finding("p2p-broken")["summary"]
     assert len(results(report, 2)["peers"]) == 2
 
@@ -115,7 +112,7 @@ def test_a_peer_copy_that_fails_does_not_stop_the_other_pairs(machine):
 def test_a_hanging_card_of_eight_does_not_stop_the_others(machine):
     machine.gpus(*eight()).hang("cuLaunchKernel", gpu=3, kernel="invert_pattern")
     report = verify(machine, "--timeout", "4")
-    assert (report.exit_status, problems(report)) == (1, ["probe-timeout", "not-tested"])
+    assert (report.exit_status, alarms(report)) == (1, ["probe-timeout", "not-tested"])
     assert "GPU 3" in report.finding("probe-timeout")["summary"]
     assert "tested 7 of 8 GPUs" in report["verdict"]
     assert report.check_statuses["test-compute"] == "skip"
@@ -123,7 +120,7 @@ def test_a_hanging_card_of_eight_does_not_stop_the_others(machine):
 
 def test_unlike_cards_are_not_held_to_each_other(machine):
     report = verify(machine.gpus("H200", gpu("GTX 1080", compute_percent=12), gpu("T4", compute_percent=13)))
-    assert problems(report) == []
+    assert alarms(report) == []
     assert ["tensor" in figures(report, index) for index in range(3)] == [True, False, True]
 
 
@@ -136,13 +133,13 @@ def test_unlike_cards_are_not_held_to_each_other(machine):
     ],
 )
 def test_a_lone_card_is_held_to_its_own_attributes(machine, changes, id):
-    assert problems(verify(machine.gpus(gpu("H200", **changes)))) == [id]
+    assert alarms(verify(machine.gpus(gpu("H200", **changes)))) == [id]
 
 
 def test_a_slot_with_fewer_lanes_is_no_fault(machine):
     machine.gpus(gpu("H200", pcie_width=8, host_gb_per_s=26))
     machine.write("/sys/bus/pci/devices/0000:10:00.0/../max_link_width", "8\n")
-    assert "bandwidth-low" not in problems(verify(machine, "--only", "bandwidth"))
+    assert "bandwidth-low" not in alarms(verify(machine, "--only", "bandwidth"))
 
 
 @pytest.mark.parametrize(
@@ -156,7 +153,7 @@ def test_a_slot_with_fewer_lanes_is_no_fault(machine):
 )
 def test_each_pattern_finds_a_flipped_bit(machine, kernel, nth, pattern):
     report = verify(machine.corrupt("bits", 1, kernel=kernel, nth=nth), "--only", "memory")
-    assert (problems(report), report.finding("memory-errors")["action"]) == (["memory-errors"], "replace")
+    assert (alarms(report), report.finding("memory-errors")["action"]) == (["memory-errors"], "replace")
     (word,) = results(report)["memory"]["damage"]["words"]
     assert word["pattern"] == pattern
     assert int(word["expected"], 16) ^ int(word["actual"], 16) in (1 << 3, 1 << 35)
@@ -193,7 +190,7 @@ def test_a_kernel_that_writes_nothing_is_caught(machine):
 )
 def test_a_test_that_missed_part_of_the_card_does_not_count(machine, changes, words):
     report = verify(machine.gpus(gpu("H200", **changes)), "--skip", "bandwidth")
-    assert problems(report) == ["not-tested"]
+    assert alarms(report) == ["not-tested"]
     assert words in evidence(report, "not-tested")
 
 
@@ -209,7 +206,7 @@ def test_a_test_that_missed_part_of_the_card_does_not_count(machine, changes, wo
 def test_how_much_memory_is_taken(machine, changes, share, least, most):
     report = verify(machine.gpus(gpu("H200", free_bytes=4 * MIB, **changes)), "--only", "memory")
     memory = results(report)["memory"]
-    assert (problems(report), memory["share"]) == ([], share)
+    assert (alarms(report), memory["share"]) == ([], share)
     assert least <= memory["tested_bytes"] / memory["free_bytes"] <= most
 
 
@@ -227,7 +224,7 @@ def test_an_integrated_gpu_takes_half_of_what_the_host_can_spare(machine, cgroup
     for name, content in files.items():
         machine.write(f"/sys/fs/cgroup/{name}", f"{content}\n")
     report = verify(machine)
-    assert (problems(report), results(report)["memory"]["tested_bytes"]) == ([], taken)
+    assert (alarms(report), results(report)["memory"]["tested_bytes"]) == ([], taken)
     assert "peak" not in figures(report)["host-to-device"]
 
 
@@ -254,13 +251,13 @@ def test_the_worker_moves_to_the_cpus_of_its_card(machine):
     ],
 )
 def test_health_under_load(machine, changes, ids):
-    assert problems(verify(machine.gpus(gpu("H200", **changes)))) == ids
+    assert alarms(verify(machine.gpus(gpu("H200", **changes)))) == ids
 
 
 def test_an_overheating_card_is_relieved_and_the_other_goes_on(machine):
     machine.gpus(gpu("H200", temperature_c="40,40,50,60,70,90,60"), "H200")
     report = verify(machine, "--only", "compute", "--duration", "1")
-    assert problems(report) == ["throttled", "not-tested"]
+    assert alarms(report) == ["throttled", "not-tested"]
     assert "GPU 0 (NVIDIA H200, sm_90) overheated" in report.finding("throttled")["summary"]
     loaded = {call.gpu for call in machine.calls("cuLaunchKernel") if call.kernel == "tensor_load"}
     assert loaded == {1}
@@ -281,7 +278,7 @@ def test_a_busy_gpu_is_left_alone_unless_forced(machine):
     assert (refused.exit_status, refused.finding("not-tested")["action"]) == (1, "user")
     assert not machine.calls("cuMemGetInfo")
     forced = verify(machine, "--force")
-    assert (forced.exit_status, problems(forced)) == (0, [])
+    assert (forced.exit_status, alarms(forced)) == (0, [])
     assert forced["verdict"].startswith("Passed what was asked")
     assert "Speeds were not judged on GPU 0" in machine.run("verify", *QUICK, "--force").stdout
 
@@ -302,7 +299,7 @@ def test_a_gpu_that_may_be_busy_is_left_alone_unless_forced(machine, blind):
     assert "another program is using CUDA" in evidence(refused, "not-tested")
     assert not machine.calls("cuMemGetInfo")
     forced = verify(machine, "--skip", "health", "--force")
-    assert (forced.exit_status, problems(forced)) == (0, [])
+    assert (forced.exit_status, alarms(forced)) == (0, [])
 
 
 def test_a_program_on_another_gpu_does_not_keep_an_idle_one_from_its_tests(machine):
@@ -318,9 +315,9 @@ def mig_instance(instances, **changes):
 
 def test_a_mig_instance_is_not_held_to_the_whole_cards_memory(machine):
     report = verify(machine.gpus(mig_instance(1)))
-    assert (problems(report), report["verdict"].partition(":")[0]) == ([], "Fit to deploy")
+    assert (alarms(report), report["verdict"].partition(":")[0]) == ([], "Fit to deploy")
     assert "peak" not in figures(report)["memory"]
-    assert problems(verify(machine.gpus(mig_instance(1, bad_multiprocessor=3)))) == ["compute-errors"]
+    assert alarms(verify(machine.gpus(mig_instance(1, bad_multiprocessor=3)))) == ["compute-errors"]
 
 
 def test_one_mig_instance_of_seven_does_not_make_the_card_fit(machine):
@@ -358,14 +355,14 @@ def test_a_run_that_could_not_see_xids_does_not_call_the_machine_fit(machine):
 def test_the_advised_retest_finds_the_fault_again(machine, changes, id, severity):
     finding = verify(machine.gpus(gpu("H200", **changes))).finding(id)
     assert finding["severity"] == severity
-    assert problems(verify(machine, *finding["fix"][0]["command"].split()[2:])) == [id]
+    assert alarms(verify(machine, *finding["fix"][0]["command"].split()[2:])) == [id]
 
 
 def test_a_memory_test_of_no_bytes_does_not_count(machine, tmp_path):
     report = verify(machine, "--only", "memory")
     results(report)["memory"].update(wanted_bytes=0, tested_bytes=0)
     save(tmp_path / "saved.json", report["facts"])
-    assert problems(machine.report("show", "saved.json", sysroot=False)) == ["not-tested"]
+    assert alarms(machine.report("show", "saved.json", sysroot=False)) == ["not-tested"]
 
 
 def test_a_hidden_card_is_not_tested_unless_device_left_it_out(machine):
@@ -413,11 +410,11 @@ def test_only_and_skip_choose_the_tests(machine):
 def test_the_self_test_passes_only_if_both_faults_are_located(machine):
     report = verify(machine, "--self-test")
     planted = results(report)["planted"]
-    assert (report.exit_status, problems(report)) == (0, [])
+    assert (report.exit_status, alarms(report)) == (0, [])
     assert report.check("test-memory")["detail"].endswith(f"bit 37 at {planted['offset']}")
     assert report.check("test-compute")["detail"].endswith(f"multiprocessor {planted['multiprocessor']}")
-    assert problems(verify(machine.gpus(gpu("H200", ignores_sabotage=1)), "--self-test")) == ["not-tested"]
-    assert problems(verify(machine.gpus(gpu("H200", bad_multiprocessor=1)), "--self-test")) == [
+    assert alarms(verify(machine.gpus(gpu("H200", ignores_sabotage=1)), "--self-test")) == ["not-tested"]
+    assert alarms(verify(machine.gpus(gpu("H200", bad_multiprocessor=1)), "--self-test")) == [
         "compute-errors"
     ]
 
@@ -444,7 +441,7 @@ def test_an_interruption_frees_the_gpus_and_leaves_a_report(machine, number, sen
             report = json.loads(run.communicate(timeout=20)[0])
         finally:
             run.kill()
-    assert (run.returncode, report["status"], problems(report)) == (1, "fail", ["not-tested"])
+    assert (run.returncode, report["status"], alarms(report)) == (1, "fail", ["not-tested"])
     assert report["facts"]["acceptance"]["interrupted_by"] == number.name
     assert any(each.get("figures") for each in report["facts"]["acceptance"]["gpus"])
     assert not any(os.path.exists(f"/proc/{call.pid}") for call in machine.calls())

@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 
 from harness import process
-from harness.report import Report
+from harness.report import Report, evidence
 
 PROGRAMS = Path(__file__).with_name("programs")
 
@@ -117,10 +117,6 @@ def only_problem(report, id):
     return problems(report)[0]
 
 
-def evidence_of(finding):
-    return "\n".join(finding["evidence"])
-
-
 @pytest.mark.parametrize("name", MISTAKES)
 def test_mistake(traced, programs, name):
     report = traced(programs / "mistakes", name)
@@ -129,7 +125,7 @@ def test_mistake(traced, programs, name):
     assert re.search(MISTAKES[name][1], finding["summary"])
     callers = {"first_call": "main", "wild_pointer": "main"}
     caller = "big_block" if "2048" in MISTAKES[name][1] else callers.get(name, name)
-    assert re.search(rf"called in {caller}, at .*mistakes\.cu:\d+", evidence_of(finding))
+    assert re.search(rf"called in {caller}, at .*mistakes\.cu:\d+", evidence(finding))
     assert "returned" in report.result.stderr or finding["id"] == "out-of-memory"
 
 
@@ -142,7 +138,7 @@ def test_mended(traced, programs, name):
 def test_other_arch(traced, programs):
     finding = only_problem(traced(programs / "other_arch", "add"), "arch-mismatch")
     assert finding["summary"].startswith("vecAdd has no code for GPU")
-    assert re.search(r"other_arch has machine code for sm_(75|80)", evidence_of(finding))
+    assert re.search(r"other_arch has machine code for sm_(75|80)", evidence(finding))
 
 
 def test_new_ptx(traced, programs):
@@ -155,17 +151,17 @@ def test_sync(traced, programs):
         traced(programs / "mistakes", "wild_pointer", options=["--sync"]), "illegal-address"
     )
     assert finding["summary"] == "vecAdd<<<8, 256>>> used an illegal address"
-    assert "called in wild_pointer, at" in evidence_of(finding)
+    assert "called in wild_pointer, at" in evidence(finding)
 
 
 def test_in_flight(traced, programs):
     finding = only_problem(traced(programs / "optimised", "wild_pointer"), "illegal-address")
-    assert "synchronisation: scale and vecAdd" in evidence_of(finding)
+    assert "synchronisation: scale and vecAdd" in evidence(finding)
 
 
 def test_children(traced, programs):
     report = traced("sh", "-c", '"$0" registers & "$0" registers; wait', programs / "optimised")
-    assert "2 times" in evidence_of(only_problem(report, "launch-config-invalid"))
+    assert "2 times" in evidence(only_problem(report, "launch-config-invalid"))
     assert any("libcudart" in path for path in report["facts"]["trace"]["libraries"])
 
 

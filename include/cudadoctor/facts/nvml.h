@@ -9,6 +9,8 @@
 // The argument of the NVML job that asks for more than who has each card, and on what terms.
 #define NVML_WITH_HEALTH "health"
 
+#define NVML_FILE "libnvidia-ml.so.1"
+
 // The values of nvmlReturn_t that say more than "it failed".
 enum {
     NVML_CODE_NOT_SUPPORTED = 3,   // NVML_ERROR_NOT_SUPPORTED

@@ -12,8 +12,6 @@ DECLARE_API(runtime, RUNTIME_FUNCTIONS);
 DECLARE_API(nvrtc, NVRTC_FUNCTIONS);
 DECLARE_API(nvml, NVML_FUNCTIONS);
 
-#define NVML_FILE "libnvidia-ml.so.1"
-
 // Asks the driver for the failure's name, since it may be newer than our table. Always false.
 bool name_driver_failure(struct call *outcome);
 
