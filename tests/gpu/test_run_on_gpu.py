@@ -162,6 +162,13 @@ def test_bad_label(watch, options, line):
     assert "-lineinfo" not in advice(finding)
 
 
+def test_mended_label(watch):
+    if not importlib.util.find_spec("torch"):
+        pytest.skip("needs torch")
+    report = watch(sys.executable, PROGRAMS / "bad_label_torch.py", "mended")
+    assert (report.exit_status, report["status"], report.check("calls")["status"]) == (0, "pass", "pass")
+
+
 def test_hidden_gpu(watch, programs):
     report = watch(programs / "mistakes", "add", CUDA_VISIBLE_DEVICES="")
     assert (report.exit_status, report.finding_ids[0]) == (1, "visible-devices")
