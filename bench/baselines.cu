@@ -46,6 +46,8 @@ template <typename Work> static double sustained_seconds(Work work, double for_s
 const int side = 8192;
 const size_t elements = size_t{side} * side;
 const float one = 1, zero = 0;
+// For its first seconds at the power limit an H100's clock swings, and a median then leaves out the dips.
+const double product_seconds = 10;
 
 // Random numbers: on zeros a GPU draws less power, and runs faster.
 template <typename Number> static void fill(void *memory, size_t bytes)
@@ -74,7 +76,7 @@ static double bf16_teraflops(const __nv_bfloat16 *operands, void *product, int d
                           depth, operands + size_t{side} * depth, CUDA_R_16BF, depth, &zero, product,
                           CUDA_R_16BF, side, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
     };
-    return teraflops(depth, sustained_seconds(multiply, 2));
+    return teraflops(depth, sustained_seconds(multiply, product_seconds));
 }
 
 static double fp8_teraflops(const char *operands, char *product, int depth)
@@ -97,7 +99,7 @@ static double fp8_teraflops(const char *operands, char *product, int depth)
     };
     if (multiply() == CUBLAS_STATUS_NOT_SUPPORTED)
         return 0;
-    return teraflops(depth, sustained_seconds([&] { MUST(multiply()); }, 2));
+    return teraflops(depth, sustained_seconds([&] { MUST(multiply()); }, product_seconds));
 }
 
 // Each format gets the better of a cube and of verify's own, deeper shape.
