@@ -7,8 +7,8 @@
 #include "cudadoctor/knowledge/figures.h"
 
 // The shares. Copies within a card reach 87 to 91 % of the data sheet with HBM (83 % on a B200), and from
-// 76 % with GDDR and ECC. Our tensor kernel reaches 585 TFLOP/s, 59 %, on an H200. No other model has run it,
-// so theirs are low estimates: the lower its power limit, the less of its clock a card holds.
+// 76 % with GDDR and ECC. Our tensor kernel reaches 585 TFLOP/s, 59 %, on an H100 or H200. No other model has
+// run it, so theirs are low estimates: the lower its power limit, the less of its clock a card holds.
 #define MODULE 0.85, 0.59
 #define HBM_CARD 0.85, 0.4
 #define GDDR_CARD 0.75, 0.35
