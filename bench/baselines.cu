@@ -46,7 +46,7 @@ template <typename Work> static double sustained_seconds(Work work, double for_s
 const int side = 8192;
 const size_t elements = size_t{side} * side;
 const float one = 1, zero = 0;
-// For its first seconds at the power limit an H100's clock swings, and a median then leaves out the dips.
+// For its first seconds at the power limit an H100's rate swings, and a median then leaves out the dips.
 const double product_seconds = 10;
 
 // Random numbers: on zeros a GPU draws less power, and runs faster.

@@ -1,6 +1,6 @@
 // How far each figure may fall short, and the one place that says whether a rate is too low.
-// Source: our own estimates of healthy cards, held against runs on an H200; not NVIDIA's limits. The
-// 75 % of a model's usual rate is DCGM 4.6.0's; peer copies get less, since ours have met no real NVLink.
+// Source: our own estimates of healthy cards, held against runs on an H100 and an H200; not NVIDIA's limits.
+// The 75 % of a model's usual rate is DCGM 4.6.0's; peer copies get less, since ours have met no real NVLink.
 // Date: 2026-12-29
 #include "cudadoctor/knowledge/figures.h"
 
