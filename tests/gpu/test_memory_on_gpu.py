@@ -1,14 +1,12 @@
 """`run --memory` and the argument checks, on mistakes that fail no call and on their healthy look-alikes."""
 
-import importlib.util
 import re
-import sys
 
 import pytest
 
 from harness import process
 from harness.report import advice, alarms, evidence
-from harness.watching import PROGRAMS, build_once, only_problem
+from harness.watching import build_once, only_problem, python_command
 
 UNWRITTEN, OVERRUN = "memory-unwritten", "memory-overrun"
 SIZES = {
@@ -136,9 +134,7 @@ def test_a_million_allocations_take_no_more_memory(watch, silent, options):
 
 @pytest.mark.parametrize("script", ["training_torch", "healthy_jax", "healthy_cupy"])
 def test_framework(watch, script):
-    if not importlib.util.find_spec(script.split("_")[1]):
-        pytest.skip(f"needs {script.split('_')[1]}")
-    command = [sys.executable, PROGRAMS / f"{script}.py"]
+    command = python_command(script)
     alone = process.run(["env", "XLA_PYTHON_CLIENT_PREALLOCATE=false", *command])
     for options in ([], ["--memory"]):
         report = watch(*command, options=options, XLA_PYTHON_CLIENT_PREALLOCATE="false")

@@ -1,16 +1,14 @@
 """`run` on unchecked programs and on healthy frameworks."""
 
-import importlib.util
 import re
 import shutil
 import struct
-import sys
 from pathlib import Path
 
 import pytest
 
 from harness.report import advice, evidence
-from harness.watching import PROGRAMS, build_once, only_problem
+from harness.watching import build_once, only_problem, python_command
 
 # For each mistake: the finding, and what its summary says.
 MISTAKES = {
@@ -151,11 +149,7 @@ def test_a_guard_does_not_make_room_for_a_copy(watch, programs, name):
 
 @pytest.mark.parametrize(("options", "line"), [([], 10), (["--sync"], 9)], ids=["plain", "sync"])
 def test_bad_label(watch, options, line):
-    if not importlib.util.find_spec("torch"):
-        pytest.skip("needs torch")
-    finding = only_problem(
-        watch(sys.executable, PROGRAMS / "bad_label_torch.py", options=options), "api-error"
-    )
+    finding = only_problem(watch(*python_command("bad_label_torch"), options=options), "api-error")
     assert "t < n_classes" in finding["summary"]
     assert f"bad_label_torch.py:{line}" in evidence(finding)
     assert "an index or a label is out of range" in advice(finding)
@@ -163,9 +157,7 @@ def test_bad_label(watch, options, line):
 
 
 def test_mended_label(watch):
-    if not importlib.util.find_spec("torch"):
-        pytest.skip("needs torch")
-    report = watch(sys.executable, PROGRAMS / "bad_label_torch.py", "mended")
+    report = watch(*python_command("bad_label_torch"), "mended")
     assert (report.exit_status, report["status"], report.check("calls")["status"]) == (0, "pass", "pass")
 
 
@@ -182,19 +174,15 @@ def test_driver_log(watch, programs, name):
 @pytest.mark.parametrize("way", ["cupti", "log"])
 @pytest.mark.parametrize("framework", ["torch", "jax", "cupy"])
 def test_healthy(watch, framework, way):
-    if not importlib.util.find_spec(framework):
-        pytest.skip(f"needs {framework}")
     options = ["--driver-log"] if way == "log" else []
-    script = PROGRAMS / f"healthy_{framework}.py"
-    report = watch(sys.executable, script, options=options, XLA_PYTHON_CLIENT_PREALLOCATE="false")
+    command = python_command(f"healthy_{framework}")
+    report = watch(*command, options=options, XLA_PYTHON_CLIENT_PREALLOCATE="false")
     assert (report.exit_status, report["status"], report.check("calls")["status"]) == (0, "pass", "pass")
     assert way == "log" or report["facts"]["trace"]["launches"] > 0
     assert report.result.stderr.count("cudadoctor:") == 0
 
 
 def test_a_profiler_works_beside_the_log(watch):
-    if not importlib.util.find_spec("torch"):
-        pytest.skip("needs torch")
-    report = watch(sys.executable, PROGRAMS / "profiled_torch.py", options=["--driver-log"])
+    report = watch(*python_command("profiled_torch"), options=["--driver-log"])
     assert (report.exit_status, report["status"]) == (0, "pass")
     assert int(report.result.stdout) > 0

@@ -1,6 +1,7 @@
 """What the tests of `run` on a real GPU share."""
 
 import fcntl
+import importlib.util
 import json
 import os
 import re
@@ -31,6 +32,14 @@ def build_once(tmp_path_factory, source, builds):
         ]
         assert not any(compiler.wait() for compiler in compilers)
     return folder
+
+
+def python_command(script):
+    """The command for one of the Python programs, whose name ends in the framework that it needs."""
+    framework = script.rpartition("_")[2]
+    if not importlib.util.find_spec(framework):
+        pytest.skip(f"needs {framework}")
+    return [sys.executable, PROGRAMS / f"{script}.py"]
 
 
 def as_fixture(report):
